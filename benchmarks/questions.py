@@ -15,7 +15,7 @@ from typing import Any
 from urllib.parse import quote
 
 from benchmarks.generator import COUNTRIES, World
-from computekg.ontology.terms import PREFIXES
+from computekg.rdf.terms import PREFIXES
 
 Case = Mapping[str, str]
 Rows = list[tuple[Any, ...]]

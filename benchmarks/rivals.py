@@ -17,7 +17,7 @@ from benchmarks.peers import (
     virtuoso_server,
     virtuoso_sql,
 )
-from computekg.ontology.terms import RDFS
+from computekg.rdf.terms import RDFS
 
 _VIRTUOSO_SETTINGS: dict[str, dict[str, object]] = {
     # The buffers hold the whole graph. A second thread for a query would cost it more CPU.

@@ -19,7 +19,7 @@ import httpx
 import psutil
 
 from benchmarks.serving import COMMAND, Service, running_service
-from benchmarks.soak_clients import CLUSTERS, ROLES, Ledger, Visit, keep_visiting
+from benchmarks.soak_clients import CLUSTERS, ROLES, Ledger, PageRequest, keep_visiting
 from computekg.limits import MB
 
 _FLAGS = ("--workers", 2, "--query-timeout", 2, "--query-memory-mb", 256, "--result-size-mb", 32)
@@ -56,7 +56,7 @@ class Soak:
             for seed, role in enumerate(roles):
                 # Loading certificates, which plain HTTP has no use for, would take seconds.
                 client = httpx.AsyncClient(base_url=service.url, timeout=60, verify=False, trust_env=False)
-                visit = Visit(await clients.enter_async_context(client), self.ledger, random.Random(seed))
+                visit = PageRequest(await clients.enter_async_context(client), self.ledger, random.Random(seed))
                 tasks.create_task(keep_visiting(role, visit, until))
             tasks.create_task(self._keep_ingesting(until))
             tasks.create_task(self._keep_killing(server, until))

@@ -36,7 +36,7 @@ class Ledger:
         _expect(set(editions) == {known}, f"snapshot {snapshot} is edition {known}, but gave {sorted(set(editions))}")
 
 
-class Visit(NamedTuple):
+class PageRequest(NamedTuple):
     http: httpx.AsyncClient
     ledger: Ledger
     chance: random.Random
@@ -59,48 +59,48 @@ class Visit(NamedTuple):
         return None
 
 
-async def rest_list(visit: Visit) -> None:
+async def rest_list(visit: PageRequest) -> None:
     limit = visit.chance.randint(20, 200)
     reply, body = await visit.rest("facilities", limit=limit, offset=visit.chance.randrange(CLUSTERS - limit))
     _expect((body["total"], len(body["items"])) == (CLUSTERS, limit), "the list is cut")
     visit.ledger.expect_one_edition(reply, [item["gpu_count"] for item in body["items"]])
 
 
-async def rest_totals(visit: Visit) -> None:
+async def rest_totals(visit: PageRequest) -> None:
     reply, body = await visit.rest("totals")
     visit.ledger.expect_one_edition(reply, [body["sum"]["gpu_count"] / CLUSTERS])
 
 
-async def rest_lookup(visit: Visit) -> None:
+async def rest_lookup(visit: PageRequest) -> None:
     reply, body = await visit.rest(f"entities/Soak {visit.chance.randrange(CLUSTERS)}")
     visit.ledger.expect_one_edition(reply, [body["gpu_count"]])
 
 
-async def health(visit: Visit) -> None:
+async def health(visit: PageRequest) -> None:
     reply = await visit.http.get("/healthz")
     _expect(reply.status_code == 200 and not reply.json()["stale"], reply.text)
 
 
-async def sparql_fresh(visit: Visit) -> None:
+async def sparql_fresh(visit: PageRequest) -> None:
     await _gpu_counts(visit, f"SELECT ?gpus {{ {_GPUS} }} # {visit.chance.random()}")
 
 
-async def sparql_repeated(visit: Visit) -> None:
+async def sparql_repeated(visit: PageRequest) -> None:
     await _gpu_counts(visit, f"SELECT ?gpus {{ {_GPUS} }}")
 
 
-async def malformed(visit: Visit) -> None:
+async def malformed(visit: PageRequest) -> None:
     query = visit.chance.choice(["SELECT * { ?s ?p }", "ASK " + "{" * 50_000])
     reply = await visit.sparql(query)
     _expect(reply is None or reply.status_code == 400, "a malformed query was not refused with 400")
 
 
-async def runaway(visit: Visit) -> None:
+async def runaway(visit: PageRequest) -> None:
     wanted, order = visit.chance.choice([("(COUNT(*) AS ?n)", ""), ("*", ""), ("*", "ORDER BY ?c ?f ?i")])
     _expect(await visit.sparql(f"SELECT {wanted} {_CROSS_PRODUCT} {order}") is None, "a runaway query was answered")
 
 
-async def impatient(visit: Visit) -> None:
+async def impatient(visit: PageRequest) -> None:
     try:
         reply = await visit.sparql(f"SELECT (COUNT(*) AS ?n) {_CROSS_PRODUCT}", timeout=0.5)
     except httpx.TimeoutException:
@@ -109,7 +109,7 @@ async def impatient(visit: Visit) -> None:
 
 
 class Role(NamedTuple):
-    act: Callable[[Visit], Awaitable[None]]
+    act: Callable[[PageRequest], Awaitable[None]]
     clients: int
     """Of every 50."""
     pause: float
@@ -129,7 +129,7 @@ ROLES = (
 )
 
 
-async def keep_visiting(role: Role, visit: Visit, until: float) -> None:
+async def keep_visiting(role: Role, visit: PageRequest, until: float) -> None:
     name = role.act.__name__.replace("_", " ")
     while (began := time.monotonic()) < until:
         try:
@@ -140,7 +140,7 @@ async def keep_visiting(role: Role, visit: Visit, until: float) -> None:
         await asyncio.sleep(visit.chance.uniform(0, 2 * role.pause))
 
 
-async def _gpu_counts(visit: Visit, query: str) -> None:
+async def _gpu_counts(visit: PageRequest, query: str) -> None:
     if (reply := await visit.sparql(query)) is not None:
         _expect(reply.status_code == 200, reply.text)
         counts = [float(row["gpus"]["value"]) for row in reply.json()["results"]["bindings"]]

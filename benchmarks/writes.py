@@ -13,10 +13,10 @@ from benchmarks.peers import program
 from benchmarks.reads import WrongAnswerError
 from benchmarks.rivals import Graphs
 from benchmarks.serving import COMMAND
-from computekg.ingest.build import assemble, reason
-from computekg.reasoner.axioms import read_axioms
-from computekg.reasoner.checks import check
-from computekg.reasoner.shacl import shapes_for
+from computekg.ingest.build.assemble import assemble, reason
+from computekg.reasoner.check.checks import check
+from computekg.reasoner.check.shacl import shapes_for
+from computekg.reasoner.owl.axioms import read_axioms
 from computekg.store.local import LocalStore
 
 

@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
-from computekg.ingest.build import Assembly
+from computekg.ingest.build.assemble import Assembly
 from computekg.ontology.fields import FIELDS_BY_PROPERTY
-from computekg.ontology.terms import CKG, RDF, RDFS, SKOS, local_name
-from computekg.ontology.triples import Term
+from computekg.rdf.terms import CKG, RDF, RDFS, SKOS, local_name
+from computekg.rdf.triples import Term
 
 _SPELLINGS = (SKOS.altLabel, CKG.formerId, CKG.id, CKG.kind)
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from computekg.errors import InputError
 from computekg.ingest.sources.registry import dated
-from computekg.ontology.triples import Triple, is_blank
+from computekg.rdf.triples import Triple, is_blank
 from computekg.store.record import EditionBasis, Record, Table, Tier
 
 

@@ -20,7 +20,7 @@ from computekg.ingest.recognition import LOOKED_FOR, Recognition, merit, recogni
 from computekg.ingest.sources.data_set import Edition
 from computekg.ingest.sources.registry import RECOGNISED
 from computekg.ingest.statements import TableWriter
-from computekg.ontology.triples import Triple
+from computekg.rdf.triples import Triple
 from computekg.store.record import EditionBasis, Record, Source, Table
 
 RESERVED_SOURCES = frozenset({*RECOGNISED, "catalogue", "catalogue-model-labelled"})

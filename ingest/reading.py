@@ -17,8 +17,8 @@ from computekg.ingest.readers.problems import Problem, refusal
 from computekg.ingest.recognition import LOOKED_FOR
 from computekg.ingest.sources.registry import ALL_DATA_SETS
 from computekg.limits import MB
-from computekg.ontology.literals import clean
 from computekg.progress import Progress, silent
+from computekg.rdf.literals import clean
 from computekg.store.record import Record, Table
 
 __all__ = ["ReadOptions", "Reading", "read_inputs"]

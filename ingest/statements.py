@@ -16,9 +16,9 @@ from urllib.parse import quote, unquote
 
 from computekg.ontology.fields import Field, FieldType
 from computekg.ontology.kinds import KINDS
-from computekg.ontology.literals import PartialDate, clean, literal, precision_property
-from computekg.ontology.terms import BASE, CKG, RDF, RDFS
-from computekg.ontology.triples import Literal, Term, Triple
+from computekg.rdf.literals import PartialDate, clean, literal, precision_property
+from computekg.rdf.terms import BASE, CKG, RDF, RDFS
+from computekg.rdf.triples import Literal, Term, Triple
 
 ROW = BASE + "row/"
 NAME = BASE + "name/"

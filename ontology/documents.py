@@ -10,8 +10,8 @@ from io import BytesIO
 
 import pyoxigraph as ox
 
-from computekg.ontology.terms import BASE, OWL, PREFIXES, RDF
-from computekg.ontology.triples import Triple, is_blank, serialize, triples_of
+from computekg.rdf.terms import BASE, OWL, PREFIXES, RDF
+from computekg.rdf.triples import Triple, is_blank, serialize, triples_of
 
 ONTOLOGY_IRI = BASE + "ontology"
 _EXPECTATIONS = "expectations.ttl"

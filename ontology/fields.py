@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum
 
-from computekg.ontology.terms import CKG, INFRA
+from computekg.rdf.terms import CKG, INFRA
 
 
 class FieldType(Enum):

@@ -1,6 +1,6 @@
 """The kinds of entity: the word in REST's `kind`, and the class that it stands for."""
 
-from computekg.ontology.terms import CKG
+from computekg.rdf.terms import CKG
 
 KINDS = {
     "cluster": CKG.Cluster,

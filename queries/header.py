@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from computekg.errors import ParameterError
 from computekg.ontology.kinds import FACILITY_KINDS, KINDS
-from computekg.ontology.terms import ID
 from computekg.queries.parameters import Parameter, ParameterType
 from computekg.queries.template import FileFaultError
+from computekg.rdf.terms import ID
 
 _MARK = "#+"
 _RESERVED = ("limit", "offset", "sort", "format")

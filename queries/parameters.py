@@ -10,8 +10,8 @@ from enum import StrEnum
 import pyoxigraph as ox
 
 from computekg.errors import NotFoundError, ParameterError
-from computekg.ontology.literals import clean, literal
-from computekg.ontology.triples import ntriples
+from computekg.rdf.literals import clean, literal
+from computekg.rdf.triples import ntriples
 
 MOST_VALUES = 100
 LARGEST_INTEGER = 2**63 - 1

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from computekg.errors import InputError, ParameterError
-from computekg.ontology.terms import PREFIXES
 from computekg.queries.header import line_of, read_header
 from computekg.queries.parameters import EntityIri, Parameter
 from computekg.queries.template import FileFaultError, Place, Template
+from computekg.rdf.terms import PREFIXES
 
 _SUFFIXES = (".rq", ".sparql")
 _HEADER_LINE = re.compile(r"\A(?:\s*#\+.*)+")

@@ -12,20 +12,23 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from computekg.limits import MB
 from computekg.queries.stored import load_queries
-from computekg.service import descriptions, monitoring, ontology_files, openapi, sparql
-from computekg.service.access import Access
+from computekg.service import ontology_files
 from computekg.service.explorer.routes import explorer_router
-from computekg.service.monitoring import Metrics, Observed
+from computekg.service.http import monitoring
+from computekg.service.http.access import Access
+from computekg.service.http.cache import ReplyCache
+from computekg.service.http.monitoring import Metrics, Observed
+from computekg.service.http.request_log import RequestLog
+from computekg.service.http.responses import Replies
+from computekg.service.http.routing import RouteTable
 from computekg.service.reloading import OneViewPerRequest, Views
-from computekg.service.replies import Replies
-from computekg.service.reply_cache import ReplyCache
-from computekg.service.request_log import RequestLog
+from computekg.service.rest import openapi
 from computekg.service.rest import routes as rest
-from computekg.service.routing import RouteTable
+from computekg.service.rest.stored_queries import stored_query_router
 from computekg.service.settings import Settings
-from computekg.service.stored_queries import stored_query_router
+from computekg.service.sparql import descriptions, protocol
+from computekg.sparql.pool import QueryPool
 from computekg.store.backend import Backend
-from computekg.store.workers import QueryPool
 
 
 def create_app(backend: Backend, settings: Settings) -> FastAPI:
@@ -43,7 +46,7 @@ def _routers(settings: Settings) -> list[APIRouter]:
     return [
         rest.router,
         stored_query_router(queries),
-        sparql.router,
+        protocol.router,
         descriptions.router,
         ontology_files.router,
         monitoring.router,

@@ -6,9 +6,9 @@ import pyoxigraph as ox
 from fastapi import APIRouter, Request, Response
 
 from computekg.ontology.documents import ontology_document
-from computekg.service.negotiation import GRAPH_TYPES, negotiate
-from computekg.service.state import CurrentView, View
-from computekg.store.queries import RDF_XML, TURTLE
+from computekg.service.http.negotiation import GRAPH_TYPES, negotiate
+from computekg.service.http.state import CurrentView, View
+from computekg.sparql.query import RDF_XML, TURTLE
 
 _shapes: WeakKeyDictionary[View, bytes] = WeakKeyDictionary()
 
@@ -36,7 +36,7 @@ def ontology_rdf_xml() -> Response:
 
 @router.get("/ontology/shapes.ttl", summary="The checks, as SHACL shapes", responses={200: {"content": {TURTLE: {}}}})
 def shapes(view: CurrentView) -> Response:
-    from computekg.reasoner.shacl import shapes_document  # Slow to import, and seldom needed.
+    from computekg.reasoner.check.shacl import shapes_document  # Slow to import, and seldom needed.
 
     if view not in _shapes:
         _shapes[view] = shapes_document(view.snapshot)

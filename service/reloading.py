@@ -11,14 +11,14 @@ from functools import partial
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from computekg.analysis.index import Index
+from computekg.analysis.index.read_index import Index
 from computekg.errors import ComputekgError
 from computekg.limits import MB
-from computekg.service.state import VIEW_KEY, View
+from computekg.service.http.state import VIEW_KEY, View
+from computekg.sparql.pool import QueryPool
 from computekg.store.backend import Backend, Snapshot
 from computekg.store.layout import Layout
 from computekg.store.local import LocalSnapshot, LocalStore
-from computekg.store.workers import QueryPool
 
 SMALL_SNAPSHOT = 64 * MB
 """On disk. All the public data sets together take 26 MB."""

@@ -18,7 +18,7 @@ from fastapi import FastAPI
 
 from computekg.errors import ComputekgError
 from computekg.service.app import create_app
-from computekg.service.connection import Connection
+from computekg.service.http.connection import Connection
 from computekg.service.settings import Settings
 from computekg.store.backend import Backend
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from datetime import date
 
+from computekg.analysis.index.arrays import Mask
+from computekg.analysis.replies import Coverage
 from computekg.analysis.selection import Criteria, Selection
-from computekg.analysis.shapes import Coverage
-from computekg.analysis.tables.columns import Mask
 from computekg.ontology.kinds import FACILITY_KINDS
 
 PLURALS = {"cluster": "clusters", "site": "sites", "hpc_system": "HPC systems"}

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from computekg.analysis.index import Index
-from computekg.analysis.tables.directory import text_of
-from computekg.ontology.terms import CKG, RDFS
-from computekg.ontology.triples import Literal, Triple, is_blank
+from computekg.analysis.index.directory import text_of
+from computekg.analysis.index.read_index import Index
+from computekg.rdf.terms import CKG, RDFS
+from computekg.rdf.triples import Literal, Triple, is_blank
 
 _OWN_NODES = (CKG.hasChips, CKG.hasObservation, CKG.hasChipObservation, CKG.hasProvision)
 

@@ -4,13 +4,13 @@ from datetime import date
 
 import numpy as np
 
-from computekg.analysis.index import Index, kept
-from computekg.analysis.tables.columns import Links
-from computekg.analysis.tables.facility_table import FacilityTable, State
-from computekg.analysis.tables.links import Link, Path, cost_of
-from computekg.analysis.tables.relations import Directed
-from computekg.analysis.tables.supply import Exposure, Supply
-from computekg.ontology.terms import CKG
+from computekg.analysis.index.arrays import Links
+from computekg.analysis.index.facility_table import FacilityTable, State
+from computekg.analysis.index.links import Link, Path, cost_of
+from computekg.analysis.index.read_index import Index, kept
+from computekg.analysis.index.relations import Directed
+from computekg.analysis.index.supply import Exposure, Supply
+from computekg.rdf.terms import CKG
 
 
 def exposure_on(index: Index, supply: Supply, target: int, day: date | None) -> Exposure:

@@ -8,7 +8,7 @@ from functools import cache
 from operator import attrgetter
 from typing import Any, NamedTuple, get_args
 
-from computekg.analysis.shapes import Coverage, Facility, Reply, Shape
+from computekg.analysis.replies import Coverage, Facility, Reply, Shape
 
 Cell = str | int | float | bool | None
 

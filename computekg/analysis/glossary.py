@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from computekg.analysis.index import Index
-from computekg.analysis.tables.directory import text_of
-from computekg.analysis.tables.values import number
+from computekg.analysis.index.directory import text_of
+from computekg.analysis.index.read_index import Index
+from computekg.analysis.index.values import number
 from computekg.errors import NotFoundError
-from computekg.ontology.terms import OWL, RDFS, SKOS, compact, local_name
-from computekg.ontology.triples import Term
-from computekg.reasoner.axioms import axioms_in_words, axioms_of
-from computekg.reasoner.expressions import Role
+from computekg.rdf.terms import OWL, RDFS, SKOS, compact, local_name
+from computekg.rdf.triples import Term
+from computekg.reasoner.owl.axioms import axioms_in_words, axioms_of
+from computekg.reasoner.owl.expressions import Role
 
 CLASS = "class"
 TYPES = {

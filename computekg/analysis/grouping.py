@@ -8,13 +8,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from pydantic import Field
 
-from computekg.analysis.index import Index, kept
+from computekg.analysis.index.arrays import FieldArray, Floats, Ints, Links, Mask, ints
+from computekg.analysis.index.observations import Holdings
+from computekg.analysis.index.read_index import Index, kept
+from computekg.analysis.index.tallies import Grouped, Sums, SumsByGroup
 from computekg.analysis.parameters import AnyCase, FacilityFilters
 from computekg.analysis.selection import Selection
-from computekg.analysis.tables.columns import Column, Floats, Ints, Links, Mask, ints
-from computekg.analysis.tables.observations import Holdings
-from computekg.analysis.tables.tallies import Grouped, Sums, SumsByGroup
-from computekg.ontology.terms import CKG
+from computekg.rdf.terms import CKG
 
 By = Annotated[Literal["country", "owner", "user", "sector", "certainty", "status", "accelerator", "vendor"], AnyCase]
 _BY_CHIPS = ("accelerator", "vendor")
@@ -65,7 +65,7 @@ def group(index: Index, selection: Selection, by: str) -> Groups:
 
 
 @kept
-def _worked_out(index: Index) -> WeakKeyDictionary[Holdings | Column, dict[str, Membership]]:
+def _worked_out(index: Index) -> WeakKeyDictionary[Holdings | FieldArray, dict[str, Membership]]:
     """By the holdings or the column that they follow from, since most days share those."""
     return WeakKeyDictionary()
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from computekg.analysis.index import Index, kept
-from computekg.analysis.shapes import Named
-from computekg.analysis.tables.links import Link, LinksOf, by_subject
-from computekg.ontology.terms import INFRA
+from computekg.analysis.index.links import Link, LinksOf, by_subject
+from computekg.analysis.index.read_index import Index, kept
+from computekg.analysis.replies import Named
+from computekg.rdf.terms import INFRA
 
 DEEPEST = 6
 _MOST_OF_A_KIND = 5

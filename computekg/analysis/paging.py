@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from computekg.analysis.flat import columns_of
 from computekg.analysis.parameters import Bound, Page
-from computekg.analysis.shapes import Item
+from computekg.analysis.replies import Item
 from computekg.errors import ParameterError
 
 Row = TypeVar("Row")

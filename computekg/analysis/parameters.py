@@ -19,7 +19,7 @@ from pydantic import (
 )
 from pydantic_core.core_schema import literal_schema, no_info_before_validator_function
 
-from computekg.analysis.tables.values import first_day, last_day
+from computekg.analysis.index.values import first_day, last_day
 from computekg.errors import ParameterError
 from computekg.ontology import fields
 

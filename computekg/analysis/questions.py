@@ -27,9 +27,9 @@ from computekg.analysis.answers import (
     training,
     why,
 )
-from computekg.analysis.index import Index
+from computekg.analysis.index.read_index import Index
 from computekg.analysis.parameters import Page, Parameters
-from computekg.analysis.shapes import Reply
+from computekg.analysis.replies import Reply
 
 _QUICK_PAGE = 200
 

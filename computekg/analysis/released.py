@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from pydantic import Field
 
+from computekg.analysis.index.values import first_day
 from computekg.analysis.parameters import FirstDay, LastDay, Parameters
-from computekg.analysis.shapes import Declared
-from computekg.analysis.tables.values import first_day
+from computekg.analysis.replies import Declared
 
 Row = TypeVar("Row", bound=Declared)
 

@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from computekg.analysis.index import Index, kept
+from computekg.analysis.index.arrays import Ints, Links, Mask, ints, mask_of
+from computekg.analysis.index.directory import folded
+from computekg.analysis.index.facility_table import FacilityTable, State
+from computekg.analysis.index.read_index import Index, kept
+from computekg.analysis.index.relations import reached
+from computekg.analysis.index.values import truth
 from computekg.analysis.parameters import Bound, FacilityFilters
-from computekg.analysis.shapes import Tally
-from computekg.analysis.tables.columns import Ints, Links, Mask, ints, mask_of
-from computekg.analysis.tables.directory import folded
-from computekg.analysis.tables.facility_table import FacilityTable, State
-from computekg.analysis.tables.relations import reached
-from computekg.analysis.tables.values import truth
+from computekg.analysis.replies import Tally
 from computekg.errors import ParameterError
-from computekg.ontology.terms import CKG
+from computekg.rdf.terms import CKG
 
 UNDATED = "undated"
 NESTED = "part of another facility in the total"

@@ -3,9 +3,9 @@
 from computekg.api.answers import Answers
 from computekg.api.checking import Checking
 from computekg.api.commits import Commits
+from computekg.api.exporting import Exporting
 from computekg.api.querying import Querying
-from computekg.api.sharing import Sharing
 
 
-class KnowledgeGraph(Answers, Checking, Commits, Querying, Sharing):
+class KnowledgeGraph(Answers, Checking, Commits, Querying, Exporting):
     """A store. Each call sees the newest commit; the first call on a missing store creates it, as `init` does."""

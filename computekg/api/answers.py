@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from computekg.analysis.answers.totals import Totals
     from computekg.analysis.answers.training import Training
     from computekg.analysis.answers.why import Why
-    from computekg.analysis.shapes import Listing
+    from computekg.analysis.replies import Listing
 
 LISTS = ("facilities", "accelerators", "buildouts", "organizations", "models", "inputs", "sources", "checks")
 ESTIMATES = ("scaling", "failures", "training")

@@ -9,7 +9,7 @@ from computekg.errors import ParameterError
 
 if TYPE_CHECKING:
     from computekg.analysis.answers.checks import Checks
-    from computekg.reasoner.findings import Finding
+    from computekg.reasoner.check.findings import Finding
 
 REASONER_SECONDS = 300.0
 
@@ -43,8 +43,8 @@ class Checking(Handle):
         return report(self._index(), findings, CheckParameters().unpaged())
 
     def _hermit(self, seconds: float) -> list["Finding"]:
-        from computekg.ingest.exports.document import write_export
-        from computekg.reasoner.hermit import check_with_hermit, find_java
+        from computekg.export.document import write_export
+        from computekg.reasoner.check.hermit import check_with_hermit, find_java
 
         find_java()  # If it is missing, say so before the long export.
         self._progress("Running HermiT", 0, None)

@@ -12,7 +12,7 @@ from computekg.limits import Limits
 
 if TYPE_CHECKING:
     from computekg.ingest.changes import Changes
-    from computekg.ingest.history import History, Summary
+    from computekg.ingest.commit import Committer, Summary
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Verdict:
 class Commits(Handle):
     def init(self, *, empty: bool = False) -> "Summary":
         """Makes the store. If there is one, it only brings its starter catalogue up to date."""
-        return self._history().init(empty)
+        return self._committer().init(empty)
 
     def ingest(
         self,
@@ -100,15 +100,15 @@ class Commits(Handle):
 
     def verify(self, *, repair: bool = False) -> Verdict:
         """Checks every file of the store against its checksum; `repair` rebuilds from the record."""
-        from computekg.ingest.build import build
+        from computekg.ingest.build.assemble import build
 
         self.close()
         repairs = self._local.repair(lambda record: build(record).dataset, progress=self._progress) if repair else []
         return Verdict([str(damage) for damage in self._local.verify()], repairs)
 
-    def _existing(self) -> "History":
+    def _existing(self) -> "Committer":
         self._store()
-        return self._history()
+        return self._committer()
 
 
 def _require_one_of(parameter: str, given: str | None, *allowed: str) -> None:

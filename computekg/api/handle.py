@@ -11,8 +11,8 @@ from computekg.progress import Progress, silent
 from computekg.store.local import LocalSnapshot, LocalStore
 
 if TYPE_CHECKING:
-    from computekg.analysis.index import Index
-    from computekg.ingest.history import History
+    from computekg.analysis.index.read_index import Index
+    from computekg.ingest.commit import Committer
 
 PathName = str | os.PathLike[str]
 
@@ -44,16 +44,16 @@ class Handle:
         self.close()
 
     def _store(self) -> LocalStore:
-        if not self._local.exists() and self._history().create():
+        if not self._local.exists() and self._committer().create():
             self._say(f"Created a store with the starter catalogue at {self.directory}")
         return self._local
 
-    def _history(self) -> "History":
+    def _committer(self) -> "Committer":
         # Reading commands must start quickly, so the build and the index are imported on first use.
-        from computekg.ingest.history import History
+        from computekg.ingest.commit import Committer
 
         self.close()
-        return History(self._local, self._progress)
+        return Committer(self._local, self._progress)
 
     def _snapshot(self) -> LocalSnapshot:
         store = self._store()
@@ -63,7 +63,7 @@ class Handle:
         return self._open
 
     def _index(self) -> "Index":
-        from computekg.analysis.index import Index
+        from computekg.analysis.index.read_index import Index
 
         snapshot = self._snapshot()
         if self._loaded is None:

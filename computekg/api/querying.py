@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from computekg.api.handle import Handle, PathName
 from computekg.errors import InputError, NotFoundError, ParameterError
 from computekg.limits import Limits
-from computekg.store.queries import Form, Query, QueryResult, gives_graph
+from computekg.sparql.query import Form, Query, QueryResult, gives_graph
 
 if TYPE_CHECKING:
     from computekg.analysis.flat import Cell
@@ -59,17 +59,17 @@ class Querying(Handle):
                 raise ParameterError("--param", "only a stored query, or a file with such a header, takes parameters")
             text, note = found, None
         else:
-            from computekg.analysis.stored_answers import bound_text
+            from computekg.analysis.answers.stored_queries import bound_text
 
             text, note = bound_text(self._index(), found, arguments), found.note or None
         return _answer(self._run(text, endpoint, Limits.from_environment(**limits)), note)
 
     def _run(self, text: str, endpoint: str | None, limits: Limits) -> QueryResult:
         if endpoint:
-            from computekg.store.remote import query_endpoint
+            from computekg.store.remote.store import query_endpoint
 
             return query_endpoint(endpoint, Query(text), limits)
-        from computekg.store.workers import run_query
+        from computekg.sparql.pool import run_query
 
         return run_query(self._snapshot(), text, limits)
 
@@ -112,7 +112,7 @@ def _texts(value: object) -> list[str]:
 
 
 def _answer(result: QueryResult, note: str | None) -> QueryAnswer:
-    from computekg.analysis.stored_answers import solution_rows
+    from computekg.analysis.answers.stored_queries import solution_rows
 
     document = result.body.decode()
     if gives_graph(result.form):

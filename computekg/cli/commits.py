@@ -12,7 +12,7 @@ from computekg.limits import Limits
 
 if TYPE_CHECKING:
     from computekg.ingest.changes import EntityChange
-    from computekg.ingest.history import Summary
+    from computekg.ingest.commit import Summary
 
 _MOST_CHANGES = 10
 _MOST_FINDINGS = 5

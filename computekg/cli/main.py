@@ -10,7 +10,9 @@ import typer
 from typer.core import TyperGroup
 
 from computekg.api import KnowledgeGraph
-from computekg.cli import commits, inspecting, sharing
+from computekg.cli import commits, exporting
+from computekg.cli.check import check
+from computekg.cli.query import query
 from computekg.cli.serve import serve
 from computekg.cli.terminal import progress_bar, say, show
 from computekg.errors import ComputekgError, ParameterError
@@ -30,7 +32,7 @@ class _Commands(TyperGroup):
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in _ANSWERS:
             return super().get_command(ctx, cmd_name)
-        from computekg.cli.asking import answer_command
+        from computekg.cli.questions import answer_command
 
         return answer_command(cmd_name)
 
@@ -45,8 +47,8 @@ app = typer.Typer(
 
 _PANELS = {
     "Load": (commits.init, commits.ingest, commits.fetch, commits.remove),
-    "Ask": (inspecting.query, inspecting.check),
-    "Share": (serve, sharing.export, sharing.publish),
+    "Ask": (query, check),
+    "Share": (serve, exporting.export, exporting.publish),
     "History": (commits.log, commits.diff, commits.rollback, commits.verify),
 }
 for _panel, _commands in _PANELS.items():

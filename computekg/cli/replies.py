@@ -12,7 +12,7 @@ from computekg.analysis.answers.impact import Impact
 from computekg.analysis.answers.totals import Totals
 from computekg.analysis.answers.why import Statement, Why
 from computekg.analysis.flat import flat_table
-from computekg.analysis.shapes import SUMMED, Coverage, Listing, Reply, Step, Tally
+from computekg.analysis.replies import SUMMED, Coverage, Listing, Reply, Step, Tally
 from computekg.cli.findings import described
 from computekg.cli.terminal import Branches, counted, say, show, show_table, show_tree, written
 

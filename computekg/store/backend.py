@@ -3,12 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Protocol
 
-from computekg.ontology.triples import Term, Triple
+from computekg.rdf.triples import Row, Triple
 
 Dataset = Mapping[str | None, Iterable[Triple]]
 """The triples of each graph, by the graph's IRI; None is the default graph."""
-
-Row = tuple[Term | None, ...]
 
 
 class Snapshot(Protocol):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
 
-from computekg.ontology.triples import Triple
+from computekg.rdf.triples import Triple
 
 
 class Tier(StrEnum):

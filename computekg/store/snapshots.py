@@ -11,15 +11,15 @@ from typing import Self
 import pyoxigraph as ox
 
 from computekg.errors import StoreError
-from computekg.ontology.terms import PREFIXES
-from computekg.ontology.triples import Triple
 from computekg.progress import Progress
-from computekg.store.backend import Dataset, Row
+from computekg.rdf.ntriples import batches, read_rows, write_lines
+from computekg.rdf.terms import PREFIXES
+from computekg.rdf.triples import Row, Triple
+from computekg.store.backend import Dataset
 from computekg.store.commits import Commit, read_commit
 from computekg.store.disk import ALTERED, Damage, DamageError, checksum, read_sealed, reading, sealed, sync
 from computekg.store.layout import Layout
 from computekg.store.locks import pin
-from computekg.store.notation import batches, read_rows, write_lines
 
 DATABASE = "oxigraph"
 INVENTORY = "files.json"

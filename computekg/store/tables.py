@@ -12,10 +12,10 @@ from typing import overload
 import pyoxigraph as ox
 
 from computekg.errors import StoreError
-from computekg.ontology.triples import Triple
+from computekg.rdf.ntriples import batches, read_triples, write_lines
+from computekg.rdf.triples import Triple
 from computekg.store.disk import ALTERED, DamageError, checksum, place, reading
 from computekg.store.layout import Layout
-from computekg.store.notation import batches, read_triples, write_lines
 from computekg.store.record import Table
 
 _GZIP_WINDOW = 31

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pyoxigraph as ox
 
-from computekg.ontology.triples import triples_of
+from computekg.rdf.triples import triples_of
 from computekg.store.record import EditionBasis, Source, Table, Tier
 
 _HERE = Path(__file__).parent

@@ -13,9 +13,9 @@ from computekg.ingest.identity.registry import Entity, Registry
 from computekg.ingest.identity.users_aliases import interpret
 from computekg.ingest.statements import Mention
 from computekg.ontology.kinds import ANY_KIND
-from computekg.ontology.terms import ID
-from computekg.ontology.triples import is_blank
-from computekg.reasoner.findings import Finding
+from computekg.rdf.terms import ID
+from computekg.rdf.triples import is_blank
+from computekg.reasoner.check.findings import Finding
 from computekg.store.record import Source, Tier
 
 # The order in which sources get to name a thing. A user's values win, but a user's file never moves a public id.

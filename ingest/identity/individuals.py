@@ -7,10 +7,10 @@ from typing import NamedTuple
 from computekg.ingest.statements import NAME, PART, ROW, name_iri
 from computekg.ontology.documents import ontology_triples
 from computekg.ontology.kinds import ANY_KIND, KINDS
-from computekg.ontology.literals import TRUE
-from computekg.ontology.terms import CKG, ID, INFRA, OWL, RDF, RDFS, SKOS, XSD, local_name
-from computekg.ontology.triples import Graph, Literal, Term, Triple, is_blank
-from computekg.reasoner.axioms import read_axioms
+from computekg.rdf.literals import TRUE
+from computekg.rdf.terms import CKG, ID, INFRA, OWL, RDF, RDFS, SKOS, XSD, local_name
+from computekg.rdf.triples import Graph, Literal, Term, Triple, is_blank
+from computekg.reasoner.owl.axioms import read_axioms
 
 _LANGUAGE = (OWL.base, RDF.base, RDFS.base, XSD.base)
 _NOT_AXIOMS = frozenset({RDF.type, RDFS.label, RDFS.comment, RDFS.seeAlso, OWL.sameAs, OWL.differentFrom})

@@ -7,9 +7,9 @@ from computekg.ingest.identity.individuals import Vocabulary
 from computekg.ingest.identity.mentions import Mentions
 from computekg.ingest.identity.registry import Entity
 from computekg.ingest.statements import ROW
-from computekg.ontology.terms import CKG, RDFS, local_name
-from computekg.ontology.triples import Graph, Literal, Term, Triple, is_blank
-from computekg.reasoner.findings import Finding, Severity
+from computekg.rdf.terms import CKG, RDFS, local_name
+from computekg.rdf.triples import Graph, Literal, Term, Triple, is_blank
+from computekg.reasoner.check.findings import Finding, Severity
 
 
 def give_way(mentions: Mentions, entity_of: dict[str, Entity], joined: Set[Entity], vocabulary: Vocabulary) -> None:

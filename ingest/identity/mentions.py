@@ -7,10 +7,10 @@ from typing import NamedTuple
 from computekg.ingest.identity.individuals import Individual, Vocabulary
 from computekg.ingest.identity.names import without_id_prefix
 from computekg.ingest.statements import NAME, ROW, Mention, mention_of
-from computekg.ontology.literals import number_of
-from computekg.ontology.terms import CKG, OWL, RDF
-from computekg.ontology.triples import Literal, Term, Triple, is_blank
-from computekg.reasoner.findings import Finding, Severity
+from computekg.rdf.literals import number_of
+from computekg.rdf.terms import CKG, OWL, RDF
+from computekg.rdf.triples import Literal, Term, Triple, is_blank
+from computekg.reasoner.check.findings import Finding, Severity
 from computekg.store.record import Source, Table, Tier
 
 

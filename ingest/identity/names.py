@@ -6,7 +6,7 @@ import unicodedata
 from functools import lru_cache
 
 from computekg.ontology.kinds import KINDS
-from computekg.ontology.terms import ID
+from computekg.rdf.terms import ID
 
 _LEGAL_FORMS = frozenset(
     {"ag", "bv", "co", "corp", "corporation", "gmbh", "inc", "incorporated", "kk", "limited", "llc", "ltd", "nv", "plc"}

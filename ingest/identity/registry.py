@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from computekg.ingest.countries import find_country
 from computekg.ingest.identity.aliases import Aliases
+from computekg.ingest.identity.countries import find_country
 from computekg.ingest.identity.names import (
     brands_clash,
     family_name,
@@ -17,8 +17,8 @@ from computekg.ingest.identity.names import (
 )
 from computekg.ingest.statements import Mention
 from computekg.ontology.kinds import ANY_KIND, KINDS
-from computekg.ontology.terms import ID
-from computekg.ontology.triples import is_blank
+from computekg.rdf.terms import ID
+from computekg.rdf.triples import is_blank
 from computekg.store.record import Source, Tier
 
 # A user's "Rack" or "Atlas" of no known class is hardly the catalogue's idea of a rack, or the language model.

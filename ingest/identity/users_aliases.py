@@ -8,7 +8,7 @@ from computekg.ingest.identity.mentions import StatedAlias
 from computekg.ingest.identity.names import match_key
 from computekg.ingest.identity.registry import Entity, Registry
 from computekg.ontology.kinds import ANY_KIND, KINDS
-from computekg.reasoner.findings import Finding, Severity
+from computekg.reasoner.check.findings import Finding, Severity
 
 
 class _End(NamedTuple):

@@ -15,7 +15,7 @@ from computekg.ingest.readers.numbers import parse_quantity, whole
 from computekg.ingest.readers.units import conversion
 from computekg.ingest.statements import Value
 from computekg.ontology.fields import Field, FieldType
-from computekg.ontology.literals import PartialDate
+from computekg.rdf.literals import PartialDate
 
 T_co = TypeVar("T_co", covariant=True)
 T = TypeVar("T")

@@ -9,13 +9,13 @@ from computekg.ingest.readers.dates import is_dotted, may_start_with_year, parse
 from computekg.ingest.readers.grid import CellError
 from computekg.ingest.readers.numbers import Quantity, parse_quantity
 from computekg.ingest.readers.options import DateOrder, DecimalMark
-from computekg.ontology.literals import PartialDate
+from computekg.rdf.literals import PartialDate
 
 Choice = TypeVar("Choice", DecimalMark, DateOrder)
 
 
 @dataclass(frozen=True)
-class Evidence(Generic[Choice]):
+class Clues(Generic[Choice]):
     """What is known of one convention where a cell allows two readings."""
 
     ordered: Choice | None = None
@@ -39,8 +39,8 @@ class Evidence(Generic[Choice]):
 class Conventions:
     """How to read one column's cells. `assumptions` gathers what was taken on trust, to be told to the user."""
 
-    marks: Evidence[DecimalMark]
-    orders: Evidence[DateOrder]
+    marks: Clues[DecimalMark]
+    orders: Clues[DateOrder]
     header_unit: str | None
     favours_point: bool
     """The file is JSON or comma-separated, where a decimal comma is all but unknown."""

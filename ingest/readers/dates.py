@@ -8,7 +8,7 @@ from dateutil import parser
 
 from computekg.ingest.readers.grid import CellError
 from computekg.ingest.readers.options import DateOrder
-from computekg.ontology.literals import PartialDate
+from computekg.rdf.literals import PartialDate
 
 Readings = dict[DateOrder, PartialDate]
 """The date under each order of day and month that the text allows."""

@@ -16,7 +16,7 @@ from typing import IO
 from computekg.errors import InputError
 from computekg.ingest.readers.encoding import is_text
 from computekg.limits import MB, Limits
-from computekg.ontology.literals import clean
+from computekg.rdf.literals import clean
 
 HEAD_BYTES = 8192
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import TypeVar, cast
 
 from computekg.ingest.readers.columns import Column, Holds
-from computekg.ingest.readers.conventions import Conventions, Evidence, marks_shown, marks_suggested, orders_shown
+from computekg.ingest.readers.conventions import Clues, Conventions, marks_shown, marks_suggested, orders_shown
 from computekg.ingest.readers.grid import Cell, CellError, Grid, Line, is_filled, quoted, text_of
 from computekg.ingest.readers.headers import date_order_in
 from computekg.ingest.readers.layouts import Fit, Place
@@ -168,10 +168,8 @@ def _conventions(
     decimal, date_order = (None, None) if published else (options.decimal, options.date_order)
     return {
         column: Conventions(
-            Evidence(decimal, marks.get(column, set()), all_marks, options.decimal),
-            Evidence(
-                date_order_in(place.header) or date_order, orders.get(column, set()), all_orders, options.date_order
-            ),
+            Clues(decimal, marks.get(column, set()), all_marks, options.decimal),
+            Clues(date_order_in(place.header) or date_order, orders.get(column, set()), all_orders, options.date_order),
             place.unit,
             favours_point,
         )

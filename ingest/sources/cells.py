@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 
-from computekg.ingest.countries import find_country
+from computekg.ingest.identity.countries import find_country
 from computekg.ingest.readers.columns import day, occasional
 from computekg.ingest.readers.grid import quoted
 from computekg.ingest.readers.sheets import Sheet
 from computekg.ingest.sources.data_set import Edition
 from computekg.ingest.sources.name_lists import Named, is_placeholder
 from computekg.ingest.statements import Node, as_decimal
-from computekg.ontology.literals import clean
-from computekg.ontology.terms import CKG, XSD
-from computekg.ontology.triples import Literal
+from computekg.rdf.literals import clean
+from computekg.rdf.terms import CKG, XSD
+from computekg.rdf.triples import Literal
 from computekg.store.record import EditionBasis
 
 LAST_MODIFIED = occasional(day("Last modified", "Last modified time", "Last updated"))

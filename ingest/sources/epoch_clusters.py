@@ -19,7 +19,7 @@ from computekg.ingest.sources.data_set import DataSet, Edition, Importer, from_e
 from computekg.ingest.sources.name_lists import is_placeholder, listed, split_names
 from computekg.ingest.sources.row_keys import row_keys
 from computekg.ingest.statements import Node, TableWriter, as_decimal, row_iri
-from computekg.ontology.terms import CKG, INFRA
+from computekg.rdf.terms import CKG, INFRA
 
 NAME = essential(name("Name", "Cluster name", "System name", "Cluster", "System"))
 STATUS = required(

@@ -19,8 +19,8 @@ from computekg.ingest.sources.data_set import DataSet, Edition, Importer, from_e
 from computekg.ingest.sources.name_lists import listed
 from computekg.ingest.sources.site_timelines import Timelines, dated_by_timeline, with_present_values
 from computekg.ingest.statements import Node, TableWriter, row_iri
-from computekg.ontology.terms import CKG, INFRA, RDFS, SKOS
-from computekg.ontology.triples import Graph
+from computekg.rdf.terms import CKG, INFRA, RDFS, SKOS
+from computekg.rdf.triples import Graph
 from computekg.store.record import EditionBasis
 
 NAME = required(name("Name", "Title", "Data center", "Data center name", "Handle"))

@@ -8,7 +8,7 @@ from computekg.ingest.sources.data_set import DataSet, Edition, Importer, from_e
 from computekg.ingest.sources.name_lists import listed
 from computekg.ingest.statements import TableWriter
 from computekg.ontology.fields import ACCELERATOR_FIELDS
-from computekg.ontology.terms import CKG
+from computekg.rdf.terms import CKG
 
 NAME = required(name("Hardware name", "Name of the hardware", "Hardware", "Name"))
 VENDORS = listed("Manufacturer", "Designer", "Vendor")

@@ -8,7 +8,7 @@ from computekg.ingest.sources.data_set import DataSet, Edition, Importer, from_e
 from computekg.ingest.sources.name_lists import listed
 from computekg.ingest.sources.row_keys import row_keys
 from computekg.ingest.statements import TableWriter
-from computekg.ontology.terms import CKG
+from computekg.rdf.terms import CKG
 
 NAME = required(name("Model", "System", "Model name", "Name"))
 DEVELOPERS = listed("Organization", "Organization(s)", "Organisation", "Developer")

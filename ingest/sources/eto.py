@@ -3,7 +3,7 @@
 from collections import Counter
 from decimal import Decimal
 
-from computekg.ingest.countries import find_country
+from computekg.ingest.identity.countries import find_country
 from computekg.ingest.readers.columns import Column, amount, choice, count, essential, name, required, text
 from computekg.ingest.readers.layouts import Layout
 from computekg.ingest.readers.sheets import Sheet
@@ -12,7 +12,7 @@ from computekg.ingest.sources.data_set import DataSet, Importer
 from computekg.ingest.sources.eto_markets import joined_markets, reference
 from computekg.ingest.sources.name_lists import is_placeholder
 from computekg.ingest.statements import TableWriter, name_iri
-from computekg.ontology.terms import CKG, DCTERMS, RDFS, SKOS
+from computekg.rdf.terms import CKG, DCTERMS, RDFS, SKOS
 from computekg.store.record import Source, Tier
 
 _INPUT_TYPES = {"tool resource": "tool", "material resource": "material", "ultimate output": "final product"}

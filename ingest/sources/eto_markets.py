@@ -7,9 +7,9 @@ from typing import NamedTuple
 from computekg.ingest.sources.name_lists import is_placeholder
 from computekg.ingest.sources.references import repointed
 from computekg.ingest.statements import Mention, mention_of, row_iri
-from computekg.ontology.literals import number_of
-from computekg.ontology.terms import CKG, DCTERMS
-from computekg.ontology.triples import Graph, Literal, Triple
+from computekg.rdf.literals import number_of
+from computekg.rdf.terms import CKG, DCTERMS
+from computekg.rdf.triples import Graph, Literal, Triple
 from computekg.store.record import Record, Table
 
 

@@ -6,7 +6,7 @@ from computekg.ingest.readers.sheets import Sheet
 from computekg.ingest.sources.name_lists import own_names
 from computekg.ingest.statements import TableWriter
 from computekg.ontology.fields import ACCELERATOR_FIELDS
-from computekg.ontology.terms import CKG
+from computekg.rdf.terms import CKG
 
 NAME = required(
     name(

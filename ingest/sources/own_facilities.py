@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from computekg.ingest.countries import find_country, near_countries
+from computekg.ingest.identity.countries import find_country, near_countries
 from computekg.ingest.readers.columns import Column, choice, count, name, of_field, parsed, required, text
 from computekg.ingest.readers.grid import CellError
 from computekg.ingest.readers.layouts import Layout
@@ -13,7 +13,7 @@ from computekg.ingest.sources.name_lists import own_names, split_own_names
 from computekg.ingest.statements import Node, TableWriter, Value, name_iri
 from computekg.ontology.fields import FACILITY_FIELDS, Field
 from computekg.ontology.kinds import ANY_KIND
-from computekg.ontology.terms import CKG, INFRA
+from computekg.rdf.terms import CKG, INFRA
 
 _COUNT = r"(?P<count>\d{1,3}(?:[,. ']\d{3}){1,4}|\d{1,15})"
 _COUNT_FIRST = re.compile(rf"{_COUNT} ?[x×] ?(?P<chip>\S.*)")

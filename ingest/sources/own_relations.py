@@ -15,8 +15,8 @@ from computekg.ingest.sources.own_facilities import known_country
 from computekg.ingest.statements import TableWriter, name_iri
 from computekg.ontology.documents import ontology_triples
 from computekg.ontology.kinds import ANY_KIND, KINDS
-from computekg.ontology.terms import CKG, INFRA, OWL, RDF, RDFS, compact, local_name
-from computekg.ontology.triples import Graph
+from computekg.rdf.terms import CKG, INFRA, OWL, RDF, RDFS, compact, local_name
+from computekg.rdf.triples import Graph
 
 
 class Relation(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from computekg.ontology.triples import Triple
+from computekg.rdf.triples import Triple
 
 
 def repointed(statements: Iterable[Triple], rows: Mapping[str, str]) -> list[Triple]:

@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from computekg.ingest.readers.columns import Column
 from computekg.ingest.readers.sheets import Row, Sheet
-from computekg.ontology.literals import PartialDate
+from computekg.rdf.literals import PartialDate
 
 _NO_REAL_NAME = re.compile("anonymi[sz]ed|unnamed", re.IGNORECASE)
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from computekg.ingest.sources.references import repointed
 from computekg.ingest.statements import Node, TableWriter, mention_of, row_iri
-from computekg.ontology.literals import date_of, literal, number_of
-from computekg.ontology.terms import CKG, INFRA, RDF, SKOS
-from computekg.ontology.triples import Graph, Term, Triple
+from computekg.rdf.literals import date_of, literal, number_of
+from computekg.rdf.terms import CKG, INFRA, RDF, SKOS
+from computekg.rdf.triples import Graph, Term, Triple
 from computekg.store.record import EditionBasis, Record, Table
 
 _PRESENT_OF = {

@@ -15,8 +15,8 @@ from computekg.ingest.sources.data_set import DataSet, Edition, Importer
 from computekg.ingest.sources.name_lists import is_placeholder, split_names
 from computekg.ingest.sources.references import repointed
 from computekg.ingest.statements import Node, TableWriter
-from computekg.ontology.terms import CKG, INFRA, RDF
-from computekg.ontology.triples import Graph
+from computekg.rdf.terms import CKG, INFRA, RDF
+from computekg.rdf.triples import Graph
 from computekg.store.record import EditionBasis, Record, Source, Table, Tier
 
 _FIRST_YEAR = 1993

@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 
 from markupsafe import Markup
 
-from computekg.analysis.tables.values import first_day
-from computekg.service.explorer.columns import Column
+from computekg.analysis.index.values import first_day
+from computekg.service.explorer.columns import TableColumn
 from computekg.service.explorer.wording import UNKNOWN, brief, day, in_column, shortened, with_unit
 
 _INK = "currentColor"
@@ -27,7 +27,7 @@ class Reading(NamedTuple):
 
 class TimeChart(NamedTuple):
     svg: Markup
-    measure: Column
+    measure: TableColumn
     readings: Sequence[Reading]
     left_out: Mapping[str, int] | None = None
 
@@ -62,7 +62,9 @@ class _ValueAxis:
         return max(value, 0) / self._unit
 
 
-def time_chart(rows: Sequence[Any], measure: Column, *, stepped: bool = False, width: int = 480) -> TimeChart | None:
+def time_chart(
+    rows: Sequence[Any], measure: TableColumn, *, stepped: bool = False, width: int = 480
+) -> TimeChart | None:
     """Of dated rows, with projections dashed. None unless the measure is known on two dates."""
     import leather  # On first use, so that the service starts sooner.
 
@@ -93,7 +95,7 @@ def time_chart(rows: Sequence[Any], measure: Column, *, stepped: bool = False, w
     return TimeChart(_svg(frame, parts, label), measure, readings)
 
 
-def _reading(row: Any, measure: Column) -> Reading:
+def _reading(row: Any, measure: TableColumn) -> Reading:
     return Reading(row.date, measure.of(row), row.projected, dict(row.missing).get(measure.field, 0))
 
 
@@ -137,11 +139,11 @@ def _style(reading: Reading) -> str:
     return "projected" if reading.projected else "observed"
 
 
-def _in_words(reading: Reading, measure: Column) -> str:
+def _in_words(reading: Reading, measure: TableColumn) -> str:
     return f"{with_unit(reading.value, measure.unit)} on {day(reading.date)}{' (projected)' * reading.projected}"
 
 
-def bar_chart(bars: Sequence[Bar], measure: Column) -> Markup:
+def bar_chart(bars: Sequence[Bar], measure: TableColumn) -> Markup:
     """At least one value must be known."""
     import leather
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
-from computekg.analysis.shapes import Tally
+from computekg.analysis.replies import Tally
 from computekg.ontology import fields
 from computekg.service.explorer.wording import FIELDS
 
@@ -27,7 +27,7 @@ Style = Literal[
 ]
 
 
-class Column(NamedTuple):
+class TableColumn(NamedTuple):
     field: str
     """An attribute of the row, which is also what the column sorts by."""
     label: str
@@ -48,24 +48,24 @@ class Column(NamedTuple):
         return self.style in ("number", "share")
 
 
-def declared(*names: str) -> list[Column]:
+def declared(*names: str) -> list[TableColumn]:
     return columns_for(FIELDS[name] for name in names)
 
 
-def columns_for(declarations: Iterable[fields.Field]) -> list[Column]:
+def columns_for(declarations: Iterable[fields.Field]) -> list[TableColumn]:
     styles: dict[fields.FieldType, Style] = {fields.FieldType.DATE: "date", **dict.fromkeys(fields.NUMERIC, "number")}
-    return [Column(field.name, field.label, styles.get(field.type, "text"), field.unit) for field in declarations]
+    return [TableColumn(field.name, field.label, styles.get(field.type, "text"), field.unit) for field in declarations]
 
 
-NAME = Column("name", "Name", "entity")
-COUNTRY = Column("country", "Country", "country")
-OWNERS = Column("owners", "Owner", "names", sortable=False)
-CHIPS = Column("chips", "Chips", "chips", sortable=False)
-COUNT = Column("count", "Facilities", "number")
+NAME = TableColumn("name", "Name", "entity")
+COUNTRY = TableColumn("country", "Country", "country")
+OWNERS = TableColumn("owners", "Owner", "names", sortable=False)
+CHIPS = TableColumn("chips", "Chips", "chips", sortable=False)
+COUNT = TableColumn("count", "Facilities", "number")
 CAPACITY = declared("h100_equivalents", "power_mw", "gpu_count")
 
 
-def leading_measure(tally: Tally) -> Column:
+def leading_measure(tally: Tally) -> TableColumn:
     """What to chart: the first measure that most members have, or else their number."""
     known = (column for column in CAPACITY if 2 * getattr(tally.missing, column.field) <= tally.count)
     return next(known, COUNT)

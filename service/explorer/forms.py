@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from computekg.analysis.parameters import Parameters
 from computekg.analysis.questions import QUESTIONS
-from computekg.analysis.shapes import Reply
+from computekg.analysis.replies import Reply
 from computekg.ontology.kinds import FACILITY_KINDS
-from computekg.service.explorer.asking import Answer
-from computekg.service.explorer.visit import Visit
+from computekg.service.explorer.answers import Answer
+from computekg.service.explorer.page_request import PageRequest
 from computekg.service.explorer.wording import kind_name, sentence, spaced
 from computekg.service.rest.query_string import documented_parameters
 
@@ -48,12 +48,12 @@ def options(function: Callable[..., Reply], parameter: str) -> list[str]:
     return list(next(one["schema"]["enum"] for one in declared if one["name"] == parameter))
 
 
-def country(visit: Visit) -> Control:
+def country(visit: PageRequest) -> Control:
     names = {code: named.name for code, named in visit.countries.items()}
     return Control("country", "Country", choices={"": "Any", "EU": "European Union", **names})
 
 
-def source(visit: Visit) -> Control:
+def source(visit: PageRequest) -> Control:
     return Control("source", "Source", choices={"": "Any", **{name: name for name in visit.index.sources.by_name}})
 
 

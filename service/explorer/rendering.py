@@ -9,13 +9,13 @@ from fastapi.responses import HTMLResponse, Response
 
 from computekg.errors import ComputekgError
 from computekg.service.explorer import wording
-from computekg.service.explorer.visit import Visit
-from computekg.service.problems import problem_of
+from computekg.service.explorer.page_request import PageRequest
+from computekg.service.http.problems import problem_of
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
-Page = Callable[[Visit], Response]
+Page = Callable[[PageRequest], Response]
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -49,12 +49,12 @@ def _environment() -> "Environment":
     return environment
 
 
-def render(visit: Visit, template: str, status: int = 200, /, **context: object) -> Response:
+def render(visit: PageRequest, template: str, status: int = 200, /, **context: object) -> Response:
     html = _environment().get_template(f"{template}.html").render(visit=visit, **context)
     return HTMLResponse(html, status, _HEADERS)
 
 
-def problem_page(visit: Visit, error: ComputekgError, folder: str = "") -> Response:
+def problem_page(visit: PageRequest, error: ComputekgError, folder: str = "") -> Response:
     """`folder` is where the names that it suggests have their pages."""
     problem = problem_of(error)
     return render(visit, "problem", problem.status, problem=problem, folder=folder)
@@ -62,7 +62,7 @@ def problem_page(visit: Visit, error: ComputekgError, folder: str = "") -> Respo
 
 def endpoint(page: Page) -> Callable[[Request], Response]:
     def respond(request: Request) -> Response:
-        visit = Visit(request)
+        visit = PageRequest(request)
         try:
             return page(visit)
         except ComputekgError as error:

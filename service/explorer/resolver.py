@@ -8,13 +8,13 @@ from fastapi.responses import RedirectResponse
 
 from computekg.analysis.description import description
 from computekg.errors import ComputekgError
-from computekg.ontology.terms import PREFIXES
-from computekg.ontology.triples import serialize
+from computekg.rdf.terms import PREFIXES
+from computekg.rdf.triples import serialize
+from computekg.service.explorer.page_request import PageRequest
 from computekg.service.explorer.pages.entity import entity_page
 from computekg.service.explorer.rendering import problem_page
-from computekg.service.explorer.visit import Visit
-from computekg.service.negotiation import GRAPH_TYPES, HTML, accept_header, best_type, negotiate
-from computekg.service.problems import PROBLEM_JSON
+from computekg.service.http.negotiation import GRAPH_TYPES, HTML, accept_header, best_type, negotiate
+from computekg.service.http.problems import PROBLEM_JSON
 
 ENTITY_TYPES = (HTML, *GRAPH_TYPES)
 
@@ -22,7 +22,7 @@ ENTITY_TYPES = (HTML, *GRAPH_TYPES)
 def resolve_entity(
     request: Request, id: Annotated[str, Path(description="An id, an exact name or an alias", examples=["tsmc"])]
 ) -> Response:
-    visit, media_type = Visit(request), negotiate(request, ENTITY_TYPES)
+    visit, media_type = PageRequest(request), negotiate(request, ENTITY_TYPES)
     try:
         return _entity(visit, id, media_type)
     except ComputekgError as error:
@@ -31,7 +31,7 @@ def resolve_entity(
         raise
 
 
-def _entity(visit: Visit, name: str, media_type: str) -> Response:
+def _entity(visit: PageRequest, name: str, media_type: str) -> Response:
     node = visit.index.node(name)
     entity_id = visit.index.directory.ids[node]
     if name != entity_id:

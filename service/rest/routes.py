@@ -11,11 +11,11 @@ from fastapi.routing import APIRoute
 from starlette.types import Receive, Scope, Send
 
 from computekg.analysis.flat import flat_table, to_csv
-from computekg.analysis.index import Index
+from computekg.analysis.index.read_index import Index
 from computekg.analysis.parameters import Parameters
 from computekg.analysis.questions import QUESTIONS, Question
+from computekg.service.http.state import view_of
 from computekg.service.rest.query_string import documented_parameters, read_query
-from computekg.service.state import view_of
 
 PREFIX = "/api/v1"
 CSV = "text/csv"

@@ -4,13 +4,13 @@ from datetime import date
 
 import pyoxigraph as ox
 
-from computekg.analysis.index import Index
+from computekg.analysis.index.read_index import Index
 from computekg.analysis.questions import QUESTIONS
-from computekg.ingest.build import build
+from computekg.ingest.build.assemble import build
 from computekg.ingest.statements import TableWriter
 from computekg.ontology.fields import ACCELERATOR_FIELDS, BUILDOUT_FIELDS, FACILITY_FIELDS
-from computekg.ontology.terms import CKG, INFRA, PREFIXES
-from computekg.ontology.triples import from_oxigraph, node_to_oxigraph, to_oxigraph, triples_of
+from computekg.rdf.terms import CKG, INFRA, PREFIXES
+from computekg.rdf.triples import from_oxigraph, node_to_oxigraph, to_oxigraph, triples_of
 from computekg.store.record import EditionBasis, Source, Table, Tier
 
 EDITION = date(2026, 6, 30)

@@ -1,11 +1,11 @@
 """Builds graphs in memory from invented files."""
 
-from computekg.ingest.build import build
+from computekg.ingest.build.assemble import build
 from computekg.ingest.catalogue.loading import catalogue_tables
 from computekg.ingest.readers.options import ReadOptions
 from computekg.ingest.reading import read_inputs
-from computekg.ontology.terms import CKG, PREFIXES, RDFS, SKOS
-from computekg.ontology.triples import Literal
+from computekg.rdf.terms import CKG, PREFIXES, RDFS, SKOS
+from computekg.rdf.triples import Literal
 
 TURTLE = "".join(f"@prefix {prefix}: <{iri}> .\n" for prefix, iri in {**PREFIXES, "ex": "http://example.org/"}.items())
 

@@ -12,9 +12,9 @@ from computekg.errors import InputError
 from computekg.ingest.reading import ReadOptions, read_inputs
 from computekg.ingest.sources.registry import completed, dated
 from computekg.ingest.statements import mention_of
-from computekg.ontology.literals import number_of
-from computekg.ontology.terms import CKG, XSD, local_name
-from computekg.ontology.triples import Graph, Literal
+from computekg.rdf.literals import number_of
+from computekg.rdf.terms import CKG, XSD, local_name
+from computekg.rdf.triples import Graph, Literal
 
 
 class Facts:

@@ -13,17 +13,17 @@ from rdflib.compare import isomorphic
 
 import computekg
 from computekg.errors import InputError
-from computekg.ingest.build import build
-from computekg.ingest.exports.edits import edits_only
-from computekg.ingest.exports.fingerprints import Statements
-from computekg.ingest.exports.formats import FORMS
+from computekg.export.fingerprints import Statements
+from computekg.export.formats import FORMS
+from computekg.ingest.build.assemble import build
+from computekg.ingest.export_edits import edits_only
 from computekg.ingest.readers.rdf.reading import read_rdf
 from computekg.limits import Limits
 from computekg.ontology.documents import ontology_document
-from computekg.ontology.terms import ID, INFRA, XSD
-from computekg.ontology.triples import Graph, Literal, is_blank, serialize
+from computekg.rdf.terms import ID, INFRA, XSD
+from computekg.rdf.triples import Graph, Literal, is_blank, serialize
 from computekg.store.local import LocalStore
-from tests.ingest.exported import HEADER, MINE, OWN_TERMS, exported, parsed, public_table, snapshot_of, table
+from tests.export.exported import HEADER, MINE, OWN_TERMS, exported, parsed, public_table, snapshot_of, table
 from tests.needs import CHECKOUT
 from tests.ontology import owlapi
 

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from computekg.errors import ComputekgError
-from computekg.reasoner.hermit import find_java
+from computekg.reasoner.check.hermit import find_java
 from tests import needs
 
 JARS = Path(os.environ.get("COMPUTEKG_TEST_JARS", "/usr/share/java"))

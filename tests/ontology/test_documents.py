@@ -12,10 +12,10 @@ import rdflib
 from computekg.ontology.documents import ONTOLOGY_IRI, ontology_document, ontology_triples
 from computekg.ontology.fields import ACCELERATOR_FIELDS, FACILITY_FIELDS, MODEL_FIELDS
 from computekg.ontology.kinds import KINDS
-from computekg.ontology.terms import CKG, DCTERMS, INFRA, OWL, RDF, RDFS, XSD
-from computekg.ontology.triples import Graph
-from computekg.reasoner.axioms import read_axioms
-from computekg.reasoner.hermit import check_with_hermit
+from computekg.rdf.terms import CKG, DCTERMS, INFRA, OWL, RDF, RDFS, XSD
+from computekg.rdf.triples import Graph
+from computekg.reasoner.check.hermit import check_with_hermit
+from computekg.reasoner.owl.axioms import read_axioms
 from tests import needs
 from tests.ontology import owlapi
 

@@ -4,7 +4,7 @@ import pyoxigraph as ox
 import pytest
 
 from computekg.ontology.documents import ontology_document
-from computekg.ontology.terms import CKG, INFRA, PREFIXES
+from computekg.rdf.terms import CKG, INFRA, PREFIXES
 from tests.needs import CHECKOUT
 
 RULES = sorted((CHECKOUT / "ontology/lint").glob("*.rq"))

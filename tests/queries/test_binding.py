@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from rdflib import Graph
 
 from computekg.errors import AmbiguousNameError, NotFoundError, ParameterError
-from computekg.ontology.literals import clean
-from computekg.ontology.terms import ID, PREFIXES
 from computekg.queries.stored import parse_query
+from computekg.rdf.literals import clean
+from computekg.rdf.terms import ID, PREFIXES
 
 PIECES = [
     *"\"'\\uU{}()<>#$?.;, \n\r\t@^é😀",

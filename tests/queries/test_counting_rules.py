@@ -4,7 +4,7 @@ import pytest
 
 import computekg
 from computekg.errors import ParameterError
-from tests.queries.asking import asking, by, column
+from tests.queries.running import asking, by, column
 
 ESTATE = """name,kind,status,country,owner,accelerator,gpu_count,power_mw,part_of
 Whole,cluster,,FR,Acme,Zeta 1,100,10,

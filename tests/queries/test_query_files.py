@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from computekg.errors import InputError
-from computekg.ontology.terms import ID
 from computekg.queries.stored import load_queries, parse_query
+from computekg.rdf.terms import ID
 from tests.needs import CHECKOUT
-from tests.queries.asking import QUERIES
+from tests.queries.running import QUERIES
 
 QUESTION = '#+ question = "Why?"\n'
 BODY = "SELECT ?x { BIND ($v AS ?x) }\n"

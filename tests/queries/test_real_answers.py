@@ -3,7 +3,7 @@
 import pytest
 from pytest import approx
 
-from tests.queries.asking import QUERIES, asking, by, column
+from tests.queries.running import QUERIES, asking, by, column
 
 NOT_FOR_CLUSTERS = {"it_power_mw", "rmax_tflops", "left_out_of_totals"}
 

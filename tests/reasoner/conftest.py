@@ -1,6 +1,6 @@
 import pytest
 
-from computekg.ontology.terms import FINDINGS_GRAPH, INFERRED_GRAPH
+from computekg.rdf.terms import FINDINGS_GRAPH, INFERRED_GRAPH
 from computekg.store.local import LocalStore
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import pyoxigraph as ox
 import pytest
 
-from computekg.ontology.terms import OWL, RDF, XSD
-from computekg.ontology.triples import is_blank, serialize
-from computekg.reasoner.hermit import hermit_classpath
+from computekg.rdf.terms import OWL, RDF, XSD
+from computekg.rdf.triples import is_blank, serialize
+from computekg.reasoner.check.hermit import hermit_classpath
 from tests import needs
 from tests.reasoner.random_worlds import RANGES, ROUNDS, count, demanding, forbidding, inferring, on, random_world
 from tests.reasoner.worlds import EX, World, parse

@@ -9,14 +9,14 @@ import rdflib
 import computekg
 from benchmarks import peers
 from computekg.errors import ComputekgError
-from computekg.ontology.literals import TRUE
-from computekg.ontology.terms import CKG, ID, INFRA, RDF
-from computekg.reasoner.explain import Explainer, explain
-from computekg.reasoner.findings import read_findings
-from computekg.reasoner.shacl import shapes_document
+from computekg.rdf.literals import TRUE
+from computekg.rdf.terms import CKG, ID, INFRA, RDF
+from computekg.reasoner.check.findings import read_findings
+from computekg.reasoner.check.shacl import shapes_document
+from computekg.reasoner.explain.explainer import Explainer, explain
 from computekg.store.local import LocalStore
-from computekg.store.publish import publish
-from computekg.store.remote import Credentials, RemoteStore
+from computekg.store.remote.publish import publish
+from computekg.store.remote.store import Credentials, RemoteStore
 from tests import needs
 from tests.reasoner.worlds import EX, HEADER
 

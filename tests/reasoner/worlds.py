@@ -5,12 +5,12 @@ from functools import cached_property
 import pyoxigraph as ox
 
 from computekg.ontology.documents import ontology_triples
-from computekg.ontology.terms import PREFIXES, RDFS, Namespace, local_name
-from computekg.ontology.triples import Graph, triples_of
-from computekg.reasoner.axioms import read_axioms
-from computekg.reasoner.checks import check
-from computekg.reasoner.findings import Origin
-from computekg.reasoner.inference import infer
+from computekg.rdf.terms import PREFIXES, RDFS, Namespace, local_name
+from computekg.rdf.triples import Graph, triples_of
+from computekg.reasoner.check.checks import check
+from computekg.reasoner.check.findings import Origin
+from computekg.reasoner.infer.inference import infer
+from computekg.reasoner.owl.axioms import read_axioms
 
 EX = Namespace("https://example.org/")
 HEADER = "".join(f"@prefix {prefix}: <{base}> . " for prefix, base in {**PREFIXES, "": EX.base}.items())

@@ -3,8 +3,8 @@
 import time
 
 from computekg.ontology.documents import ontology_triples
-from computekg.ontology.terms import CKG, ID, RDF, RDFS
-from computekg.ontology.triples import Literal
+from computekg.rdf.terms import CKG, ID, RDF, RDFS
+from computekg.rdf.triples import Literal
 from computekg.store.local import LocalStore
 
 EX = "http://example.org/"

@@ -4,7 +4,7 @@ import httpx
 
 from benchmarks import peers
 from computekg.store.local import LocalStore
-from computekg.store.publish import publish
+from computekg.store.remote.publish import publish
 from tests import needs
 from tests.service.graphs import EDITION, commit_graph, eventually, problem, values
 from tests.serving import serving

@@ -5,10 +5,10 @@ import re
 import pytest
 
 from computekg.limits import Limits
-from computekg.ontology.terms import PREFIXES
+from computekg.rdf.terms import PREFIXES
+from computekg.sparql.pool import run_query
+from computekg.sparql.query import CSV
 from computekg.store.local import LocalStore
-from computekg.store.queries import CSV
-from computekg.store.workers import run_query
 from tests.needs import CHECKOUT
 
 MANUAL = (CHECKOUT / "docs/sparql.md").read_text()

@@ -9,12 +9,12 @@ import psutil
 import pytest
 
 from benchmarks.serving import running_service
-from computekg.analysis.index import Index
+from computekg.analysis.index.read_index import Index
 from computekg.limits import Limits
 from computekg.service import reloading
+from computekg.sparql.pool import QueryPool
 from computekg.store.layout import Layout
 from computekg.store.local import LocalStore
-from computekg.store.workers import QueryPool
 from tests.service.graphs import EDITION, RUNAWAY, commit_graph, eventually, metric, problem, values
 
 

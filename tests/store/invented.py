@@ -3,9 +3,9 @@
 from datetime import date
 from decimal import Decimal
 
-from computekg.ontology.literals import literal
-from computekg.ontology.terms import CKG, GRAPH, ID, INFRA, OWL, RDF, RDFS, SKOS, XSD, source_graph
-from computekg.ontology.triples import Literal
+from computekg.rdf.literals import literal
+from computekg.rdf.terms import CKG, GRAPH, ID, INFRA, OWL, RDF, RDFS, SKOS, XSD, source_graph
+from computekg.rdf.triples import Literal
 from computekg.store.local import LocalStore
 from computekg.store.record import EditionBasis, Source, Table
 

@@ -10,15 +10,15 @@ import pytest
 
 from computekg.errors import LimitError, QueryError, UpdateRefusedError
 from computekg.limits import Limits
-from computekg.ontology.literals import FALSE, TRUE, literal
-from computekg.ontology.terms import CKG, GRAPH, ID, INFRA, XSD
-from computekg.ontology.triples import Literal, ntriples, triples_of
-from computekg.store import queries
-from computekg.store.notation import read_rows
-from computekg.store.publish import publish
-from computekg.store.queries import Query
-from computekg.store.remote import Credentials, RemoteStore
-from computekg.store.workers import QueryPool, run_query
+from computekg.rdf.literals import FALSE, TRUE, literal
+from computekg.rdf.ntriples import read_rows
+from computekg.rdf.terms import CKG, GRAPH, ID, INFRA, XSD
+from computekg.rdf.triples import Literal, ntriples, triples_of
+from computekg.sparql import query
+from computekg.sparql.pool import QueryPool, run_query
+from computekg.sparql.query import Query
+from computekg.store.remote.publish import publish
+from computekg.store.remote.store import Credentials, RemoteStore
 from tests.store.invented import AWKWARD_TEXT, MINE, THEIRS, landscape, store_of
 
 NORTH, SOUTH, CHIP = ID["cluster-north"], ID["cluster-south"], ID["accelerator-z1"]
@@ -59,7 +59,7 @@ def pool():
 
 
 def rows(pool, snapshot, text, **dataset):
-    return list(read_rows(pool.run(snapshot, Query(text, queries.TSV, **dataset)).body))
+    return list(read_rows(pool.run(snapshot, Query(text, query.TSV, **dataset)).body))
 
 
 ANSWERS = {
@@ -154,7 +154,7 @@ def test_the_protocols_dataset_overrides_from(pool, snapshot):
     assert rows(pool, snapshot, text, named_graphs=(MINE, "urn:private")) == [(SEVEN,)]
 
 
-@pytest.mark.parametrize("media_type", [queries.RESULTS_JSON, queries.RESULTS_XML, queries.CSV, queries.TSV])
+@pytest.mark.parametrize("media_type", [query.RESULTS_JSON, query.RESULTS_XML, query.CSV, query.TSV])
 @pytest.mark.parametrize(
     "text",
     [

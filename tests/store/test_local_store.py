@@ -12,8 +12,8 @@ import pyoxigraph as ox
 import pytest
 
 from computekg.errors import NotFoundError, StoreError
-from computekg.ontology.terms import CKG, ID, XSD
-from computekg.ontology.triples import Literal, triples_of
+from computekg.rdf.terms import CKG, ID, XSD
+from computekg.rdf.triples import Literal, triples_of
 from computekg.store import snapshots, writer
 from computekg.store.layout import names_in
 from computekg.store.local import LocalStore

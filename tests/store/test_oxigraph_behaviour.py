@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from computekg.ontology.terms import CKG, GRAPH, ID, RDF, XSD
-from computekg.ontology.triples import Literal, from_oxigraph, to_oxigraph, triples_of
-from computekg.store.external.results import canonical
+from computekg.rdf.ntriples import read_rows, read_triples, write_lines
+from computekg.rdf.terms import CKG, GRAPH, ID, RDF, XSD
+from computekg.rdf.triples import Literal, from_oxigraph, to_oxigraph, triples_of
 from computekg.store.layout import names_in
-from computekg.store.notation import read_rows, read_triples, write_lines
+from computekg.store.remote.results import canonical
 from tests.store.invented import store_of
 
 texts = st.text() | st.text('"\\\t\n\r \x0b\x85\u2028@^<>.untb')

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 from pydantic import Field
 
 from computekg.analysis.grouping import vendors
-from computekg.analysis.index import Index, kept
+from computekg.analysis.index.read_index import Index, kept
+from computekg.analysis.index.values import read_records
 from computekg.analysis.paging import page_of, within_bounds
 from computekg.analysis.parameters import Names, any_of, bounded
 from computekg.analysis.released import Released, released_within
+from computekg.analysis.replies import Entity, FilteredListing, declared
 from computekg.analysis.selection import variants, with_variants
-from computekg.analysis.shapes import Entity, FilteredListing, declared
-from computekg.analysis.tables.values import read_records
 from computekg.ontology import fields
-from computekg.ontology.terms import CKG
+from computekg.rdf.terms import CKG
 
 THROUGHPUTS = [field for field in fields.ACCELERATOR_FIELDS if field.unit in ("TFLOPS", "TOPS")]
 

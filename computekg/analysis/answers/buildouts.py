@@ -6,16 +6,16 @@ from typing import Any
 from pydantic import Field
 
 from computekg.analysis.coverage import is_projected
-from computekg.analysis.index import Index, kept
+from computekg.analysis.index.arrays import mask_of
+from computekg.analysis.index.directory import text_of
+from computekg.analysis.index.read_index import Index, kept
+from computekg.analysis.index.values import read_records
 from computekg.analysis.paging import page_of, within_bounds
 from computekg.analysis.parameters import FacilityFilters, LastDay, Names, any_of, bounded
+from computekg.analysis.replies import SUMMED, Entity, FilteredListing, Missing, declared
 from computekg.analysis.selection import Criteria, Selection, country_codes, iso_codes
-from computekg.analysis.shapes import SUMMED, Entity, FilteredListing, Missing, declared
-from computekg.analysis.tables.columns import mask_of
-from computekg.analysis.tables.directory import text_of
-from computekg.analysis.tables.values import read_records
 from computekg.ontology import fields
-from computekg.ontology.terms import CKG
+from computekg.rdf.terms import CKG
 
 _BUILT = [field for field in fields.FACILITY_FIELDS if field.name in SUMMED]
 _PROJECTED = [

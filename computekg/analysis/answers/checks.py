@@ -7,14 +7,14 @@ from typing import Annotated
 from pydantic import Field
 
 from computekg.analysis.flat import columns_of
-from computekg.analysis.index import Index
+from computekg.analysis.index.read_index import Index
 from computekg.analysis.paging import page_of_rows
 from computekg.analysis.parameters import AnyCase, Name, Page
-from computekg.analysis.shapes import Listing, Shape
+from computekg.analysis.replies import Listing, Shape
 from computekg.ontology.fields import FIELDS_BY_PROPERTY
-from computekg.ontology.terms import local_name
-from computekg.reasoner import findings
-from computekg.reasoner.findings import Severity
+from computekg.rdf.terms import local_name
+from computekg.reasoner.check import findings
+from computekg.reasoner.check.findings import Severity
 
 
 class CheckParameters(Page):

@@ -6,15 +6,15 @@ from pydantic import Field
 
 from computekg.analysis.coverage import coverage_of
 from computekg.analysis.exposure import exposure_on
-from computekg.analysis.index import Index
+from computekg.analysis.index.arrays import Mask
+from computekg.analysis.index.markets import Provider
+from computekg.analysis.index.read_index import Index
+from computekg.analysis.index.supply import Supply
 from computekg.analysis.paging import page_of
 from computekg.analysis.parameters import AnyCase, Evidence, FacilityFilters
+from computekg.analysis.replies import Coverage, Entity, Listing, Tally
 from computekg.analysis.selection import Criteria
-from computekg.analysis.shapes import Coverage, Entity, Listing, Tally
-from computekg.analysis.tables.columns import Mask
-from computekg.analysis.tables.markets import Provider
-from computekg.analysis.tables.supply import Supply
-from computekg.ontology.terms import CKG, local_name
+from computekg.rdf.terms import CKG, local_name
 
 Measure = Literal["h100_equivalents", "power_mw", "it_power_mw", "gpu_count", "capital_cost_usd", "count"]
 _KINDS = ("organization", "input", "technology", "power_deal", "entity")

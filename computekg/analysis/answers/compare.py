@@ -11,11 +11,11 @@ from computekg.analysis.answers.dependencies import paths_of
 from computekg.analysis.answers.models import Model
 from computekg.analysis.answers.rows import record_of
 from computekg.analysis.coverage import PLURALS
-from computekg.analysis.index import Index
+from computekg.analysis.index.read_index import Index
+from computekg.analysis.index.values import number
 from computekg.analysis.paging import page_of
 from computekg.analysis.parameters import Evidence, Names, Page
-from computekg.analysis.shapes import Entity, Facility, Listing, Named, Shape, declared
-from computekg.analysis.tables.values import number
+from computekg.analysis.replies import Entity, Facility, Listing, Named, Shape, declared
 from computekg.ontology import fields
 from computekg.ontology.kinds import FACILITY_KINDS
 

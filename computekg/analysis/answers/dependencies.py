@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from pydantic import Field
 
 from computekg.analysis.answers.buildouts import members_of
-from computekg.analysis.index import Index, kept
+from computekg.analysis.index.directory import text_of
+from computekg.analysis.index.links import HOP, LinksOf, Path, by_subject, cost_of
+from computekg.analysis.index.read_index import Index, kept
+from computekg.analysis.index.relations import Directed
 from computekg.analysis.paging import page_of
 from computekg.analysis.parameters import Evidence, Name, Page, entity_name
-from computekg.analysis.shapes import Entity, Listing, Shape, Step
-from computekg.analysis.tables.directory import text_of
-from computekg.analysis.tables.links import HOP, LinksOf, Path, by_subject, cost_of
-from computekg.analysis.tables.relations import Directed
+from computekg.analysis.replies import Entity, Listing, Shape, Step
 from computekg.errors import ParameterError
-from computekg.ontology.terms import CKG, INFRA, local_name
+from computekg.rdf.terms import CKG, INFRA, local_name
 
 
 class DependencyParameters(Page):

@@ -10,12 +10,12 @@ from computekg.analysis.answers.inputs import Input
 from computekg.analysis.answers.models import Model
 from computekg.analysis.answers.organizations import Organization
 from computekg.analysis.answers.rows import record_of
-from computekg.analysis.index import Index, kept
+from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.parameters import Name, Parameters, entity_name
-from computekg.analysis.shapes import Entity, Facility, Named, Reply, Shape
+from computekg.analysis.replies import Entity, Facility, Named, Reply, Shape
 from computekg.ontology.kinds import FACILITY_KINDS
-from computekg.ontology.terms import local_name
-from computekg.reasoner import findings
+from computekg.rdf.terms import local_name
+from computekg.reasoner.check import findings
 
 _MOST_LINKED = 100
 

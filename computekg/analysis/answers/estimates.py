@@ -7,9 +7,9 @@ from typing import Any
 from pydantic import Field
 
 from computekg.analysis.answers.rows import record_of
-from computekg.analysis.index import Index
+from computekg.analysis.index.read_index import Index
 from computekg.analysis.parameters import Name, Parameters
-from computekg.analysis.shapes import Named, Reply
+from computekg.analysis.replies import Named, Reply
 from computekg.errors import ParameterError
 from computekg.ontology.kinds import FACILITY_KINDS
 

@@ -3,12 +3,12 @@
 import numpy as np
 
 from computekg.analysis.coverage import coverage_of
-from computekg.analysis.index import Index
+from computekg.analysis.index.arrays import Mask, first_in_order
+from computekg.analysis.index.read_index import Index
 from computekg.analysis.paging import sort_field
 from computekg.analysis.parameters import FacilityFilters, Page
+from computekg.analysis.replies import Coverage, Facility, Listing
 from computekg.analysis.selection import Criteria, Selection
-from computekg.analysis.shapes import Coverage, Facility, Listing
-from computekg.analysis.tables.columns import Mask, first_in_order
 
 
 class Facilities(Listing[Facility]):

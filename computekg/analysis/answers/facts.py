@@ -6,16 +6,16 @@ from operator import itemgetter
 
 from pydantic import Field
 
-from computekg.analysis.index import Index, kept
-from computekg.analysis.shapes import Shape
-from computekg.analysis.tables.directory import text_of
-from computekg.analysis.tables.ledger import Claim
-from computekg.analysis.tables.sources import Source
-from computekg.analysis.tables.values import type_of, typed
+from computekg.analysis.index.directory import text_of
+from computekg.analysis.index.ledger import Claim
+from computekg.analysis.index.read_index import Index, kept
+from computekg.analysis.index.sources import Source
+from computekg.analysis.index.values import type_of, typed
+from computekg.analysis.replies import Shape
 from computekg.ontology.fields import FIELDS_BY_PROPERTY
-from computekg.ontology.literals import precision_property
-from computekg.ontology.terms import CKG, RDFS, SKOS, compact, local_name
-from computekg.ontology.triples import Literal
+from computekg.rdf.literals import precision_property
+from computekg.rdf.terms import CKG, RDFS, SKOS, compact, local_name
+from computekg.rdf.triples import Literal
 
 _NOTES = (RDFS.comment, SKOS.note, SKOS.definition, SKOS.scopeNote)
 _PLACES = (CKG.statedIn, CKG.row, CKG.sourceLink)

@@ -10,14 +10,14 @@ from pydantic import Field
 from computekg.analysis.answers.facilities import ranked
 from computekg.analysis.coverage import coverage_of
 from computekg.analysis.exposure import exposure_on, path_through_chips
-from computekg.analysis.index import Index, kept
+from computekg.analysis.index.arrays import Floats, Mask, mask_of
+from computekg.analysis.index.facility_table import FacilityTable, State
+from computekg.analysis.index.read_index import Index, kept
+from computekg.analysis.index.supply import Exposure
 from computekg.analysis.parameters import AnyCase, Evidence, FacilityFilters, Name, entity_name
+from computekg.analysis.replies import Coverage, Entity, Facility, Listing, Named, Step, Tally
 from computekg.analysis.selection import Criteria, Selection
-from computekg.analysis.shapes import Coverage, Entity, Facility, Listing, Named, Step, Tally
-from computekg.analysis.tables.columns import Floats, Mask, mask_of
-from computekg.analysis.tables.facility_table import FacilityTable, State
-from computekg.analysis.tables.supply import Exposure
-from computekg.ontology.terms import local_name
+from computekg.rdf.terms import local_name
 
 Verdict = Literal["affected", "other_suppliers", "unknown"]
 

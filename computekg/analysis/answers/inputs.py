@@ -2,13 +2,13 @@
 
 from pydantic import Field
 
-from computekg.analysis.index import Index, kept
+from computekg.analysis.index.markets import Provider
+from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.paging import page_of, within_bounds
 from computekg.analysis.parameters import Names, any_of, bounded
-from computekg.analysis.shapes import Entity, FilteredListing
-from computekg.analysis.tables.markets import Provider
+from computekg.analysis.replies import Entity, FilteredListing
 from computekg.ontology import fields
-from computekg.ontology.terms import CKG
+from computekg.rdf.terms import CKG
 
 _TOP_SHARE = fields.Field("top_share_percent", "", fields.FieldType.MEASURE, "The largest named firm's share", "%")
 InputBounds = bounded("InputBounds", [_TOP_SHARE])

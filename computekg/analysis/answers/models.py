@@ -2,15 +2,15 @@
 
 from pydantic import Field
 
-from computekg.analysis.index import Index, kept
+from computekg.analysis.index.read_index import Index, kept
+from computekg.analysis.index.values import read_records
 from computekg.analysis.paging import page_of, within_bounds
 from computekg.analysis.parameters import Names, any_of, bounded
 from computekg.analysis.released import Released, released_within
+from computekg.analysis.replies import Entity, FilteredListing, declared
 from computekg.analysis.selection import with_variants
-from computekg.analysis.shapes import Entity, FilteredListing, declared
-from computekg.analysis.tables.values import read_records
 from computekg.ontology.fields import MODEL_FIELDS
-from computekg.ontology.terms import CKG
+from computekg.rdf.terms import CKG
 
 ModelFields = declared("ModelFields", MODEL_FIELDS)
 ModelBounds = bounded("ModelBounds", MODEL_FIELDS)

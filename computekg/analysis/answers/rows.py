@@ -8,8 +8,8 @@ from computekg.analysis.answers.buildouts import buildout_rows
 from computekg.analysis.answers.inputs import input_rows
 from computekg.analysis.answers.models import model_rows
 from computekg.analysis.answers.organizations import organization_rows
-from computekg.analysis.index import Index
-from computekg.analysis.shapes import Entity
+from computekg.analysis.index.read_index import Index
+from computekg.analysis.replies import Entity
 from computekg.ontology.kinds import FACILITY_KINDS
 
 _ROWS: Mapping[str, Callable[[Index], Mapping[int, Entity]]] = {

@@ -5,11 +5,11 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from computekg.analysis.index import Index
+from computekg.analysis.index.arrays import ints
+from computekg.analysis.index.read_index import Index
 from computekg.analysis.paging import page_of
 from computekg.analysis.parameters import Name, Page, one_of
-from computekg.analysis.shapes import Entity, Listing
-from computekg.analysis.tables.columns import ints
+from computekg.analysis.replies import Entity, Listing
 from computekg.ontology.kinds import KINDS
 
 Kind = Annotated[str, one_of(KINDS)]

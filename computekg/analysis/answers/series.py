@@ -11,11 +11,11 @@ from computekg.analysis.answers.totals import WHOLE, GroupLabel
 from computekg.analysis.coverage import coverage_of, is_projected
 from computekg.analysis.flat import columns_of
 from computekg.analysis.grouping import GroupedFilters, group, remark_on
-from computekg.analysis.index import Index
+from computekg.analysis.index.read_index import Index
 from computekg.analysis.paging import page_of_rows
 from computekg.analysis.parameters import AnyCase, FirstDay, LastDay
+from computekg.analysis.replies import Coverage, Listing, Shape, Tally
 from computekg.analysis.selection import Criteria
-from computekg.analysis.shapes import Coverage, Listing, Shape, Tally
 from computekg.errors import ParameterError
 
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}

@@ -4,11 +4,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from computekg.analysis.index import Index
+from computekg.analysis.index.read_index import Index
+from computekg.analysis.index.sources import Source
 from computekg.analysis.paging import page_of
 from computekg.analysis.parameters import AnyCase, Page
-from computekg.analysis.shapes import Listing
-from computekg.analysis.tables.sources import Source
+from computekg.analysis.replies import Listing
 from computekg.store.record import Tier
 
 

@@ -8,17 +8,17 @@ from computekg.analysis.answers.buildouts import changes_of, members_of
 from computekg.analysis.answers.series import Dated
 from computekg.analysis.coverage import is_projected
 from computekg.analysis.flat import columns_of
-from computekg.analysis.index import Index, kept
+from computekg.analysis.index.arrays import ints, mask_of
+from computekg.analysis.index.facility_table import FacilityTable, State
+from computekg.analysis.index.read_index import Index, kept
+from computekg.analysis.index.relations import reached
+from computekg.analysis.index.values import first_day
 from computekg.analysis.paging import page_of_rows
 from computekg.analysis.parameters import Name, Page, entity_name
-from computekg.analysis.shapes import Chips, Entity, Listing, Named, declared
-from computekg.analysis.tables.columns import ints, mask_of
-from computekg.analysis.tables.facility_table import FacilityTable, State
-from computekg.analysis.tables.relations import reached
-from computekg.analysis.tables.values import first_day
+from computekg.analysis.replies import Chips, Entity, Listing, Named, declared
 from computekg.errors import ParameterError
 from computekg.ontology.fields import FACILITY_FIELDS, NUMERIC
-from computekg.ontology.terms import CKG
+from computekg.rdf.terms import CKG
 
 _NUMBERS = [field for field in FACILITY_FIELDS if field.type in NUMERIC]
 FacilityNumbers = declared("FacilityNumbers", _NUMBERS)

@@ -6,12 +6,12 @@ from pydantic import Field
 from computekg.analysis.coverage import coverage_of
 from computekg.analysis.flat import columns_of
 from computekg.analysis.grouping import GroupedFilters, Groups, group, remark_on
-from computekg.analysis.index import Index
+from computekg.analysis.index.arrays import Ints
+from computekg.analysis.index.read_index import Index
 from computekg.analysis.paging import page_of, sort_field
 from computekg.analysis.parameters import Page
+from computekg.analysis.replies import Coverage, Listing, Shape, Tally
 from computekg.analysis.selection import Criteria
-from computekg.analysis.shapes import Coverage, Listing, Shape, Tally
-from computekg.analysis.tables.columns import Ints
 
 WHOLE = {"key": "all", "name": "All"}
 """The label of the one group where nothing is grouped by."""

@@ -7,9 +7,9 @@ from pydantic import Field
 
 from computekg.analysis.answers.accelerators import THROUGHPUTS, Accelerator, accelerator_rows
 from computekg.analysis.answers.estimates import MOST_MACHINES, Estimate, facility_named
-from computekg.analysis.index import Index
+from computekg.analysis.index.read_index import Index
 from computekg.analysis.parameters import Name, Parameters, one_of
-from computekg.analysis.shapes import Chips, Named
+from computekg.analysis.replies import Chips, Named
 from computekg.errors import ParameterError
 
 _FIELDS = {field.name.rpartition("_")[0]: field for field in THROUGHPUTS}

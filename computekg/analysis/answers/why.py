@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from computekg.analysis.index import Index, kept
+from computekg.analysis.index.read_index import Index, kept
+from computekg.analysis.index.values import number, truth
 from computekg.analysis.parameters import Name, Parameters, entity_name
-from computekg.analysis.shapes import Reply, Shape
-from computekg.analysis.tables.values import number, truth
-from computekg.ontology.literals import date_of
-from computekg.ontology.terms import RDF, XSD, compact, local_name
-from computekg.ontology.triples import Literal, Term, Triple
+from computekg.analysis.replies import Reply, Shape
+from computekg.rdf.literals import date_of
+from computekg.rdf.terms import RDF, XSD, compact, local_name
+from computekg.rdf.triples import Literal, Term, Triple
 from computekg.store.record import Tier
 
 if TYPE_CHECKING:
-    from computekg.reasoner.explain import Explainer, Explanation
-    from computekg.reasoner.lookup import Fact
+    from computekg.reasoner.explain.asserted import Fact
+    from computekg.reasoner.explain.explainer import Explainer, Explanation
 
 
 class WhyParameters(Parameters):
@@ -60,7 +60,7 @@ class Why(Reply):
 
 def _explainer(index: Index) -> "Explainer":
     # The reasoner takes a while to import, and other answers do not need it.
-    from computekg.reasoner.explain import Explainer
+    from computekg.reasoner.explain.explainer import Explainer
 
     return Explainer(index.snapshot)
 

@@ -9,17 +9,17 @@ from typing import NamedTuple
 import pyoxigraph as ox
 
 from computekg.errors import InputError
-from computekg.ingest.exports.mark import is_marked
-from computekg.ingest.exports.record import is_record, restore_record
+from computekg.export.backup import is_record, restore_record
+from computekg.export.mark import is_marked
 from computekg.ingest.readers.rdf.json_ld import parse_json_ld
 from computekg.ingest.readers.rdf.nesting import TURTLE_BRACKETS, refuse_deep_nesting
 from computekg.ingest.readers.rdf.rdf_xml import parse_rdf_xml
 from computekg.ingest.readers.rdf.syntax import Syntax, as_utf8, syntax_of
 from computekg.limits import MB, Limits
 from computekg.ontology.documents import ONTOLOGY_IRI, ontology_triples
-from computekg.ontology.literals import clean
-from computekg.ontology.terms import BASE, CKG, INFRA, OWL, PREFIXES, compact
-from computekg.ontology.triples import Literal, Term, Triple, from_oxigraph
+from computekg.rdf.literals import clean
+from computekg.rdf.terms import BASE, CKG, INFRA, OWL, PREFIXES, compact
+from computekg.rdf.triples import Literal, Term, Triple, from_oxigraph
 from computekg.store.record import Record
 
 LOCAL_BASE = BASE + "local/"

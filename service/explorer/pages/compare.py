@@ -7,19 +7,19 @@ from markupsafe import Markup
 
 from computekg.analysis.answers.compare import Compared, compare
 from computekg.service.explorer import forms
-from computekg.service.explorer.asking import answer
+from computekg.service.explorer.answers import answer
 from computekg.service.explorer.charts import Bar, bar_chart
-from computekg.service.explorer.columns import CHIPS, COUNTRY, OWNERS, Column, declared
+from computekg.service.explorer.columns import CHIPS, COUNTRY, OWNERS, TableColumn, declared
+from computekg.service.explorer.page_request import PageRequest
 from computekg.service.explorer.rendering import render
-from computekg.service.explorer.visit import Visit
 from computekg.service.explorer.wording import FIELDS, measure_unit, sentence, spaced
 
 _MOST_CHARTS = 6
 _DESCRIPTIVE = (
-    Column("kind", "Kind", "kind"),
-    Column("vendor", "Vendor"),
-    Column("foundries", "Foundry", "words"),
-    Column("developers", "Developer", "names"),
+    TableColumn("kind", "Kind", "kind"),
+    TableColumn("vendor", "Vendor"),
+    TableColumn("foundries", "Foundry", "words"),
+    TableColumn("developers", "Developer", "names"),
     COUNTRY,
     OWNERS,
     CHIPS,
@@ -27,7 +27,7 @@ _DESCRIPTIVE = (
 )
 
 
-def compare_page(visit: Visit) -> Response:
+def compare_page(visit: PageRequest) -> Response:
     chosen = visit.given.get("id", [])
     # One alone is the start of a comparison, as an entity's page links to it, and no mistake.
     asked = answer(visit, compare, wait=visit.given.keys() <= {"id"} and len(chosen) < 2)
@@ -49,10 +49,10 @@ def compare_page(visit: Visit) -> Response:
     )
 
 
-def _measures(items: Sequence[Compared]) -> Iterator[Column]:
+def _measures(items: Sequence[Compared]) -> Iterator[TableColumn]:
     titles = {name: field.title for item in items for name, field in type(item).model_fields.items()}
     for name in items[0].ratios if items else ():
-        plain = Column(name, titles.get(name) or sentence(spaced(name)), "number", _unit(name))
+        plain = TableColumn(name, titles.get(name) or sentence(spaced(name)), "number", _unit(name))
         yield declared(name)[0] if name in FIELDS else plain
 
 
@@ -60,7 +60,7 @@ def _unit(name: str) -> str:
     return "USD" if name.startswith("usd_per_") else measure_unit(name.removeprefix("projected_"))
 
 
-def _charts(items: Sequence[Compared], measures: Sequence[Column]) -> Iterator[tuple[Column, Markup]]:
+def _charts(items: Sequence[Compared], measures: Sequence[TableColumn]) -> Iterator[tuple[TableColumn, Markup]]:
     """Stated measures come before derived ones."""
     for measure in sorted(measures, key=lambda measure: measure.field not in FIELDS):
         bars = [Bar(item.name, measure.of(item)) for item in items]

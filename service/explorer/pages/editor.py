@@ -15,19 +15,19 @@ from urllib.parse import parse_qs, quote
 import pyoxigraph as ox
 from fastapi import Request, Response
 
+from computekg.analysis.answers.stored_queries import bound_text
 from computekg.analysis.parameters import Page
-from computekg.analysis.stored_answers import bound_text
 from computekg.errors import ComputekgError, NotFoundError
-from computekg.ontology.literals import NUMBER_TYPES
-from computekg.ontology.terms import ID, PREFIXES
-from computekg.ontology.triples import Literal, Term, from_oxigraph
 from computekg.queries.stored import StoredQuery
+from computekg.rdf.literals import NUMBER_TYPES
+from computekg.rdf.terms import ID, PREFIXES
+from computekg.rdf.triples import Literal, Term, from_oxigraph
+from computekg.service.explorer.page_request import Link, PageRequest
 from computekg.service.explorer.rendering import render
-from computekg.service.explorer.visit import Link, Visit
-from computekg.service.problems import Problem, problem_of
-from computekg.service.querying import answer_query
-from computekg.service.replies import NO_STORE
-from computekg.store.queries import N_TRIPLES, TSV, Query, QueryResult, gives_graph
+from computekg.service.http.problems import Problem, problem_of
+from computekg.service.http.responses import NO_STORE
+from computekg.service.sparql.querying import answer_query
+from computekg.sparql.query import N_TRIPLES, TSV, Query, QueryResult, gives_graph
 
 _ROWS_ON_A_PAGE = 100
 _LONGEST_IN_AN_ADDRESS = 8000
@@ -68,7 +68,7 @@ class Editor:
 
     async def respond(self, request: Request) -> Response:
         """A query too long for an address is posted."""
-        visit = Visit(request)
+        visit = PageRequest(request)
         sent = parse_qs((await request.body() or request.scope["query_string"]).decode(errors="replace"))
         text = sent.get("query", [""])[0].replace("\r\n", "\n")
         try:
@@ -83,7 +83,7 @@ class Editor:
         response.headers.update({} if result.repeatable else NO_STORE)
         return response
 
-    def _example_text(self, visit: Visit) -> str:
+    def _example_text(self, visit: PageRequest) -> str:
         """The chosen stored query, filled in with the address's other parameters or else with its own examples."""
         if not (name := visit.value("example")):
             return ""
@@ -97,13 +97,13 @@ class Editor:
             return "\n".join(line for line in lines if not line.startswith("#+")).strip()
         return query.as_example(lambda entity: _iri(visit, entity))
 
-    def _answered(self, visit: Visit, text: str, result: QueryResult, page: Page) -> Response:
+    def _answered(self, visit: PageRequest, text: str, result: QueryResult, page: Page) -> Response:
         links = query_links(visit, text, gives_graph(result.form))
         return self._page(visit, text, results=_results(result, page), links=links)
 
     def _page(
         self,
-        visit: Visit,
+        visit: PageRequest,
         text: str,
         *,
         problem: Problem | None = None,
@@ -129,17 +129,17 @@ class Editor:
         )
 
 
-def query_links(visit: Visit, text: str, is_graph: bool = False) -> list[Link]:
+def query_links(visit: PageRequest, text: str, is_graph: bool = False) -> list[Link]:
     forms = {"Turtle": "turtle", "JSON-LD": "jsonld"} if is_graph else {"JSON": "json", "CSV": "csv"}
     links = [Link(label, visit.href("/sparql", query=text, format=form)) for label, form in forms.items()]
     return links if len(text) <= _LONGEST_IN_AN_ADDRESS else []
 
 
-def _arguments(visit: Visit) -> dict[str, list[str]]:
+def _arguments(visit: PageRequest) -> dict[str, list[str]]:
     return {name: values for name, values in visit.given.items() if name not in ("example", "offset")}
 
 
-def _iri(visit: Visit, name: str) -> str:
+def _iri(visit: PageRequest, name: str) -> str:
     """An example still runs, and finds nothing, on a graph that lacks the entity that it names."""
     with suppress(ComputekgError):
         return visit.index.resolve(name).iri

@@ -15,16 +15,16 @@ from computekg.analysis.answers.totals import totals
 from computekg.analysis.neighbourhood import neighbourhood, parts_of
 from computekg.analysis.parameters import MAX_LIMIT
 from computekg.analysis.questions import QUESTIONS
-from computekg.analysis.shapes import Coverage, Tally
+from computekg.analysis.replies import Coverage, Tally
 from computekg.ontology.fields import BUILDOUT_FIELDS, NUMERIC
 from computekg.ontology.kinds import FACILITY_KINDS
-from computekg.service.explorer.asking import ask, data_links
+from computekg.service.explorer.answers import ask, data_links
 from computekg.service.explorer.charts import TimeChart, time_chart
-from computekg.service.explorer.columns import CAPACITY, COUNT, Column, columns_for, declared
+from computekg.service.explorer.columns import CAPACITY, COUNT, TableColumn, columns_for, declared
 from computekg.service.explorer.diagram import diagram
+from computekg.service.explorer.page_request import Link, PageRequest
 from computekg.service.explorer.pages.supply import DEPENDENCY_COLUMNS
 from computekg.service.explorer.rendering import render
-from computekg.service.explorer.visit import Link, Visit
 from computekg.service.explorer.wording import FIELDS
 
 _MOST_DEPENDENCIES = 100
@@ -56,7 +56,7 @@ class Stake(NamedTuple):
     href: str
 
 
-def entity_page(visit: Visit, node: int) -> Response:
+def entity_page(visit: PageRequest, node: int) -> Response:
     reply = ask(visit, entity, id=visit.index.directory.ids[node])
     needs = ask(visit, dependencies, id=reply.id, limit=_MOST_DEPENDENCIES)
     has_history = reply.kind in (*FACILITY_KINDS, "buildout")
@@ -86,7 +86,7 @@ def entity_page(visit: Visit, node: int) -> Response:
     )
 
 
-def _headlines(reply: EntityReply) -> list[Column]:
+def _headlines(reply: EntityReply) -> list[TableColumn]:
     numbers = columns_for(field for field in FIELDS.values() if field.type in NUMERIC)
     numbers.sort(key=lambda column: column.field not in {field.name for field in BUILDOUT_FIELDS})  # Pledges first.
     return [column for column in numbers if column.of(reply) is not None][:_MOST_HEADLINES]
@@ -115,7 +115,7 @@ def _charts(history: Timeline) -> list[TimeChart]:
     return [chart for chart in charts if chart][:_MOST_CHARTS]
 
 
-def _holdings(visit: Visit, reply: EntityReply) -> Iterator[Stake]:
+def _holdings(visit: PageRequest, reply: EntityReply) -> Iterator[Stake]:
     for name, relation in _FILTERS_BY_KIND.get(reply.kind, {}).items():
         # A country without an ISO code, such as a user's own, is nothing that facilities can be filtered by.
         if name != "country" or any(named.id == reply.id for named in visit.countries.values()):
@@ -123,14 +123,14 @@ def _holdings(visit: Visit, reply: EntityReply) -> Iterator[Stake]:
             yield from _by_kind(visit, relation, whole.sum, whole.coverage, "/facilities", {name: reply.id})
 
 
-def _dependents(visit: Visit, reply: EntityReply) -> Iterator[Stake]:
+def _dependents(visit: PageRequest, reply: EntityReply) -> Iterator[Stake]:
     hit = ask(visit, impact, id=reply.id, limit=0)
     relation = "Depending on its suppliers" if reply.kind == "country" else "Depending on it"
     yield from _by_kind(visit, relation, hit.affected, hit.coverage, "/impact", {"id": reply.id})
 
 
 def _by_kind(
-    visit: Visit, relation: str, own: Tally, coverage: Coverage, path: str, given: dict[str, str]
+    visit: PageRequest, relation: str, own: Tally, coverage: Coverage, path: str, given: dict[str, str]
 ) -> Iterator[Stake]:
     for kind, tally in {coverage.kind: own, **coverage.other_kinds}.items():
         if tally.count:
@@ -138,7 +138,7 @@ def _by_kind(
             yield Stake(relation, kind, tally, newest, visit.href(path, given, kind=kind))
 
 
-def _actions(visit: Visit, reply: EntityReply, dependents: Sequence[Stake]) -> Iterator[Link]:
+def _actions(visit: PageRequest, reply: EntityReply, dependents: Sequence[Stake]) -> Iterator[Link]:
     if dependents:
         yield Link("Impact of losing it", dependents[0].href)
     if reply.kind in _COMPARABLE:
@@ -147,7 +147,7 @@ def _actions(visit: Visit, reply: EntityReply, dependents: Sequence[Stake]) -> I
         yield Link("Estimate failures", visit.href("/estimate/failures", facility=reply.id))
 
 
-def _links(visit: Visit, reply: EntityReply) -> list[Link]:
+def _links(visit: PageRequest, reply: EntityReply) -> list[Link]:
     query = f"SELECT ?property ?value ?graph WHERE {{\n  GRAPH ?graph {{ <{reply.iri}> ?property ?value }}\n}}"
     return [
         *data_links(visit, QUESTIONS["entity"], {"id": reply.id}, None),

@@ -7,20 +7,20 @@ from fastapi import Response
 
 from computekg.analysis.answers.estimates import LLAMA_3_MTBF_HOURS, Estimate, estimate_failures, estimate_scaling
 from computekg.analysis.answers.training import estimate_training
-from computekg.analysis.index import Index
+from computekg.analysis.index.read_index import Index
 from computekg.service.explorer import forms
-from computekg.service.explorer.asking import answer
-from computekg.service.explorer.columns import Column
+from computekg.service.explorer.answers import answer
+from computekg.service.explorer.columns import TableColumn
 from computekg.service.explorer.forms import Control
+from computekg.service.explorer.page_request import PageRequest
 from computekg.service.explorer.rendering import render
-from computekg.service.explorer.visit import Visit
 
 
 class Sheet(NamedTuple):
     function: Callable[[Index, Any], Estimate]
     lead: str
     controls: Sequence[Control]
-    results: Sequence[Column]
+    results: Sequence[TableColumn]
     example: Mapping[str, object]
 
 
@@ -36,10 +36,10 @@ _TRAINING = Sheet(
         Control("utilization", "Utilisation (0 to 1)", "0.4"),
     ],
     [
-        Column("days", "Duration", "number", "days"),
-        Column("energy_mwh", "Energy", "number", "MWh"),
-        Column("power_mw", "Power", "number", "MW"),
-        Column("accelerator_hours", "Accelerator time", "number", "h"),
+        TableColumn("days", "Duration", "number", "days"),
+        TableColumn("energy_mwh", "Energy", "number", "MWh"),
+        TableColumn("power_mw", "Power", "number", "MW"),
+        TableColumn("accelerator_hours", "Accelerator time", "number", "h"),
     ],
     {"flop": "3.8e25", "accelerator": "B200", "count": 16384},
 )
@@ -53,10 +53,10 @@ _FAILURES = Sheet(
         Control("checkpoint_minutes", "Minutes per checkpoint", "5"),
     ],
     [
-        Column("hours_between_failures", "Between failures", "number", "h"),
-        Column("failures_per_day", "Failures", "number", "a day"),
-        Column("checkpoint_interval_hours", "Best checkpoint interval", "number", "h"),
-        Column("goodput", "Goodput", "share"),
+        TableColumn("hours_between_failures", "Between failures", "number", "h"),
+        TableColumn("failures_per_day", "Failures", "number", "a day"),
+        TableColumn("checkpoint_interval_hours", "Best checkpoint interval", "number", "h"),
+        TableColumn("goodput", "Goodput", "share"),
     ],
     {"machines": 100_000},
 )
@@ -69,28 +69,28 @@ _SCALING = Sheet(
         Control("machines", "Machines", "10"),
     ],
     [
-        Column("days", "Duration", "number", "days"),
-        Column("speedup", "Speedup", "number", "×"),
-        Column("efficiency", "Efficiency", "share"),
+        TableColumn("days", "Duration", "number", "days"),
+        TableColumn("speedup", "Speedup", "number", "×"),
+        TableColumn("efficiency", "Efficiency", "share"),
     ],
     {"days": 100, "serial_days": 5, "machines": 10},
 )
 
 
-def training_page(visit: Visit) -> Response:
+def training_page(visit: PageRequest) -> Response:
     precisions = {name: name.upper() for name in forms.options(estimate_training, "precision")}
     return _page(visit, _TRAINING, Control("precision", "Precision", choices=precisions))
 
 
-def failures_page(visit: Visit) -> Response:
+def failures_page(visit: PageRequest) -> Response:
     return _page(visit, _FAILURES)
 
 
-def scaling_page(visit: Visit) -> Response:
+def scaling_page(visit: PageRequest) -> Response:
     return _page(visit, _SCALING)
 
 
-def _page(visit: Visit, sheet: Sheet, *more: Control) -> Response:
+def _page(visit: PageRequest, sheet: Sheet, *more: Control) -> Response:
     asked = answer(visit, sheet.function, wait=not visit.given)
     form = forms.form(asked, [*sheet.controls, *more])
     return render(visit, "estimate", asked.status, answer=asked, sheet=sheet, form=form, links=asked.links())

@@ -9,12 +9,12 @@ from computekg.analysis.answers.sources import sources
 from computekg.analysis.answers.totals import Totals, totals
 from computekg.analysis.parameters import MAX_LIMIT
 from computekg.ontology.kinds import FACILITY_KINDS
-from computekg.service.explorer.asking import ask
+from computekg.service.explorer.answers import ask
 from computekg.service.explorer.charts import TimeChart
-from computekg.service.explorer.columns import CAPACITY, COUNT, Column, leading_measure
+from computekg.service.explorer.columns import CAPACITY, COUNT, TableColumn, leading_measure
+from computekg.service.explorer.page_request import PageRequest
 from computekg.service.explorer.pages.totals import growth, growth_question
 from computekg.service.explorer.rendering import render
-from computekg.service.explorer.visit import Visit
 from computekg.store.record import Tier
 
 _TOP_COUNTRIES = 6
@@ -24,11 +24,11 @@ _TOP_CHOKEPOINTS = 8
 class Overview(NamedTuple):
     kind: str
     by_country: Totals
-    measure: Column
+    measure: TableColumn
     chart: TimeChart | None
 
 
-def home_page(visit: Visit) -> Response:
+def home_page(visit: PageRequest) -> Response:
     loaded = ask(visit, sources, limit=MAX_LIMIT)
     wholes = {kind: ask(visit, totals, kind=kind) for kind in FACILITY_KINDS}
     present = [kind for kind, whole in wholes.items() if whole.sum.count]
@@ -46,7 +46,7 @@ def home_page(visit: Visit) -> Response:
     )
 
 
-def _overview(visit: Visit, whole: Totals) -> Overview:
+def _overview(visit: PageRequest, whole: Totals) -> Overview:
     kind, measure = whole.coverage.kind, leading_measure(whole.sum)
     by_country = ask(visit, totals, kind=kind, by="country", sort=f"-{measure.field}", limit=_TOP_COUNTRIES)
     return Overview(kind, by_country, measure, growth(visit, whole, growth_question(whole, {"kind": kind})))

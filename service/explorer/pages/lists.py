@@ -16,21 +16,21 @@ from computekg.analysis.answers.totals import totals
 from computekg.ontology.fields import ACCELERATOR_FIELDS
 from computekg.ontology.kinds import KINDS
 from computekg.service.explorer import forms
-from computekg.service.explorer.asking import PAGE_SIZE, Answer, answer, ask
+from computekg.service.explorer.answers import PAGE_SIZE, Answer, answer, ask
 from computekg.service.explorer.columns import (
     CAPACITY,
     CHIPS,
     COUNTRY,
     NAME,
     OWNERS,
-    Column,
+    TableColumn,
     columns_for,
     declared,
     leading_measure,
 )
 from computekg.service.explorer.forms import Control
+from computekg.service.explorer.page_request import Link, PageRequest
 from computekg.service.explorer.rendering import render
-from computekg.service.explorer.visit import Link, Visit
 from computekg.service.explorer.wording import kind_name, sentence
 
 _MEASURES_BY_KIND = {
@@ -45,7 +45,7 @@ def list_page(
     title: str,
     lead: str,
     controls: Sequence[Control],
-    columns: Sequence[Column],
+    columns: Sequence[TableColumn],
     *,
     links: Sequence[Link] | None = None,
     comparable: bool = False,
@@ -65,11 +65,11 @@ def list_page(
     )
 
 
-def facility_filters(visit: Visit) -> list[Control]:
+def facility_filters(visit: PageRequest) -> list[Control]:
     return [forms.KIND, forms.country(visit), forms.OWNER, forms.ACCELERATOR, forms.AS_OF]
 
 
-def facility_measures(visit: Visit) -> list[Column]:
+def facility_measures(visit: PageRequest) -> list[TableColumn]:
     """The first is what its kind is ranked by: the usual one, unless most facilities lack it and have another."""
     kind = next((kind for kind in _MEASURES_BY_KIND if kind == visit.value("kind").lower()), "cluster")
     leading = leading_measure(ask(visit, totals, kind=kind).sum)
@@ -77,7 +77,7 @@ def facility_measures(visit: Visit) -> list[Column]:
     return measures if kind == "hpc_system" else sorted(measures, key=lambda measure: measure != leading)
 
 
-def facilities_page(visit: Visit) -> Response:
+def facilities_page(visit: PageRequest) -> Response:
     measures = facility_measures(visit)
     asked = answer(visit, facilities, limit=PAGE_SIZE, sort=f"-{measures[0].field}")
     controls = [
@@ -91,13 +91,13 @@ def facilities_page(visit: Visit) -> Response:
         "Facilities",
         "A cluster is one machine, a site a data centre or campus, and an HPC system a scientific supercomputer.",
         controls,
-        [NAME, *measures, Column("operational_since", "Since", "date"), COUNTRY, OWNERS, CHIPS],
+        [NAME, *measures, TableColumn("operational_since", "Since", "date"), COUNTRY, OWNERS, CHIPS],
         links=asked.links("largest-facilities", kind="kind", country="country"),
         comparable=True,
     )
 
 
-def accelerators_page(visit: Visit) -> Response:
+def accelerators_page(visit: PageRequest) -> Response:
     controls = [
         Control("vendor", "Vendor", "Any", suggests="organization"),
         Control("foundry", "Foundry", "Any", suggests="organization"),
@@ -105,29 +105,29 @@ def accelerators_page(visit: Visit) -> Response:
         *forms.RELEASED,
         Control("min_memory_gb", "Memory from (GB)", "Any"),
     ]
-    efficiency = Column("bf16_tflops_per_watt", "BF16 per watt", "number", "TFLOPS/W")
+    efficiency = TableColumn("bf16_tflops_per_watt", "BF16 per watt", "number", "TFLOPS/W")
     return list_page(
         answer(visit, accelerators, limit=PAGE_SIZE, sort="-bf16_tflops"),
         "Accelerators",
         "GPUs, TPUs and other AI chips. Throughputs are dense peaks, without sparsity.",
         controls,
-        [NAME, Column("vendor", "Vendor"), *columns_for(ACCELERATOR_FIELDS), efficiency],
+        [NAME, TableColumn("vendor", "Vendor"), *columns_for(ACCELERATOR_FIELDS), efficiency],
         comparable=True,
     )
 
 
-def buildouts_page(visit: Visit) -> Response:
+def buildouts_page(visit: PageRequest) -> Response:
     columns = [
         NAME,
-        Column("countries", "Countries", "countries"),
+        TableColumn("countries", "Countries", "countries"),
         *declared("pledged_usd", "target_power_mw"),
-        Column("site_count", "Facilities", "number"),
-        Column("capacity_kind", "Summed over", "kind"),
-        Column("power_mw", "Power built", "number", "MW"),
-        Column("h100_equivalents", "H100 equivalents built", "number"),
-        Column("data_through", "Data through", "date"),
-        Column("projected_power_mw", "Power projected", "number", "MW"),
-        Column("projected_date", "Projected for", "date"),
+        TableColumn("site_count", "Facilities", "number"),
+        TableColumn("capacity_kind", "Summed over", "kind"),
+        TableColumn("power_mw", "Power built", "number", "MW"),
+        TableColumn("h100_equivalents", "H100 equivalents built", "number"),
+        TableColumn("data_through", "Data through", "date"),
+        TableColumn("projected_power_mw", "Power projected", "number", "MW"),
+        TableColumn("projected_date", "Projected for", "date"),
     ]
     return list_page(
         answer(visit, buildouts, limit=PAGE_SIZE, sort="-power_mw"),
@@ -140,8 +140,8 @@ def buildouts_page(visit: Visit) -> Response:
     )
 
 
-def models_page(visit: Visit) -> Response:
-    makers = [Column("developers", "Developer", "names"), Column("accelerators", "Trained on", "names")]
+def models_page(visit: PageRequest) -> Response:
+    makers = [TableColumn("developers", "Developer", "names"), TableColumn("accelerators", "Trained on", "names")]
     return list_page(
         answer(visit, models, limit=PAGE_SIZE, sort="-training_flop"),
         "Models",
@@ -152,24 +152,24 @@ def models_page(visit: Visit) -> Response:
     )
 
 
-def organizations_page(visit: Visit) -> Response:
+def organizations_page(visit: PageRequest) -> Response:
     return list_page(
         answer(visit, organizations, limit=PAGE_SIZE, sort="name"),
         "Organisations",
         "Owners, users, developers and suppliers.",
         [forms.choice("role", "Role", forms.options(organizations, "role")), forms.country(visit), forms.source(visit)],
-        [NAME, Column("country", "Based in", "country"), Column("roles", "Roles", "roles")],
+        [NAME, TableColumn("country", "Based in", "country"), TableColumn("roles", "Roles", "roles")],
     )
 
 
-def inputs_page(visit: Visit) -> Response:
+def inputs_page(visit: PageRequest) -> Response:
     columns = [
         NAME,
-        Column("type", "Type"),
-        Column("top_provider", "Largest named provider"),
-        Column("top_share_percent", "Its market share", "number", "%"),
-        Column("year", "Year"),
-        Column("goes_into", "Goes into", "words"),
+        TableColumn("type", "Type"),
+        TableColumn("top_provider", "Largest named provider"),
+        TableColumn("top_share_percent", "Its market share", "number", "%"),
+        TableColumn("year", "Year"),
+        TableColumn("goes_into", "Goes into", "words"),
     ]
     return list_page(
         answer(visit, inputs, limit=PAGE_SIZE, sort="-top_share_percent"),
@@ -183,12 +183,12 @@ def inputs_page(visit: Visit) -> Response:
     )
 
 
-def search_page(visit: Visit) -> Response:
+def search_page(visit: PageRequest) -> Response:
     kinds = {"": "Any", **{kind: sentence(kind_name(kind, 2)) for kind in KINDS}}
     return list_page(
         answer(visit, search, wait=not visit.given, limit=PAGE_SIZE),
         "Search",
         "By name or alias. Slips and accents are forgiven.",
         [Control("q", "Name", "Isambard, H100, TSMC…", suggests=""), Control("kind", "Kind", choices=kinds)],
-        [NAME, Column("kind", "Kind", "kind"), Column("id", "Id")],
+        [NAME, TableColumn("kind", "Kind", "kind"), TableColumn("id", "Id")],
     )

@@ -5,14 +5,14 @@ from fastapi import Response
 from computekg.analysis.answers.checks import checks
 from computekg.analysis.answers.sources import sources
 from computekg.analysis.parameters import MAX_LIMIT
-from computekg.reasoner.findings import Severity
+from computekg.reasoner.check.findings import Severity
 from computekg.service.explorer import forms
-from computekg.service.explorer.asking import PAGE_SIZE, answer, ask
+from computekg.service.explorer.answers import PAGE_SIZE, answer, ask
+from computekg.service.explorer.page_request import PageRequest
 from computekg.service.explorer.rendering import render
-from computekg.service.explorer.visit import Visit
 
 
-def quality_page(visit: Visit) -> Response:
+def quality_page(visit: PageRequest) -> Response:
     asked = answer(visit, checks, limit=PAGE_SIZE)
     everything = ask(visit, checks, limit=0) if visit.given or asked.reply is None else asked.reply
     properties = sorted({group.property for group in everything.groups if group.property})
@@ -28,6 +28,6 @@ def quality_page(visit: Visit) -> Response:
     )
 
 
-def sources_page(visit: Visit) -> Response:
+def sources_page(visit: PageRequest) -> Response:
     asked = answer(visit, sources, limit=MAX_LIMIT)
     return render(visit, "sources", asked.status, answer=asked, links=asked.links())

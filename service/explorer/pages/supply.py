@@ -7,20 +7,20 @@ from computekg.analysis.answers.dependencies import dependencies
 from computekg.analysis.answers.impact import impact
 from computekg.analysis.answers.why import why
 from computekg.service.explorer import forms
-from computekg.service.explorer.asking import PAGE_SIZE, answer, ask
-from computekg.service.explorer.columns import CAPACITY, COUNT, COUNTRY, NAME, Column, leading_measure
+from computekg.service.explorer.answers import PAGE_SIZE, answer, ask
+from computekg.service.explorer.columns import CAPACITY, COUNT, COUNTRY, NAME, TableColumn, leading_measure
 from computekg.service.explorer.forms import Control
+from computekg.service.explorer.page_request import PageRequest
 from computekg.service.explorer.pages.lists import facility_filters, facility_measures, list_page
 from computekg.service.explorer.rendering import render
-from computekg.service.explorer.visit import Visit
 from computekg.service.explorer.wording import FIELDS
 
-_PATH = Column("path", "Path", "path", sortable=False)
+_PATH = TableColumn("path", "Path", "path", sortable=False)
 _SUGGESTED_TARGETS = 24
-DEPENDENCY_COLUMNS = (NAME, Column("kind", "Kind", "kind"), _PATH)
+DEPENDENCY_COLUMNS = (NAME, TableColumn("kind", "Kind", "kind"), _PATH)
 
 
-def impact_page(visit: Visit) -> Response:
+def impact_page(visit: PageRequest) -> Response:
     measures = facility_measures(visit)
     asked = answer(visit, impact, wait=not visit.given, limit=PAGE_SIZE // 2, sort=f"-{measures[0].field}")
     target = Control("id", "If this is lost", "A supplier, chip, tool or country", suggests="")
@@ -39,25 +39,25 @@ def impact_page(visit: Visit) -> Response:
     )
 
 
-def _is_plain(visit: Visit) -> bool:
+def _is_plain(visit: PageRequest) -> bool:
     """A country's or an input's loss takes others with it, which the stored query does not follow."""
     target = visit.named(visit.value("id"))
     return target is not None and target.kind not in ("country", "input")
 
 
-def chokepoints_page(visit: Visit) -> Response:
+def chokepoints_page(visit: PageRequest) -> Response:
     labels = {
         name: FIELDS[name].label if name in FIELDS else COUNT.label for name in forms.options(chokepoints, "measure")
     }
     measure = Control("measure", "Share of", choices={"": "Best known", **labels})
     columns = [
-        Column("name", "If this is lost", "impact"),
-        Column("kind", "Kind", "kind"),
-        Column("share", "Share affected", "share"),
-        Column("affected.count", "Facilities", "number"),
-        Column("model_labelled", "Only by a model-labelled link", "number"),
-        Column("roles", "Roles", "roles"),
-        Column("alternatives", "Known rivals, or an input's providers", "firms", sortable=False),
+        TableColumn("name", "If this is lost", "impact"),
+        TableColumn("kind", "Kind", "kind"),
+        TableColumn("share", "Share affected", "share"),
+        TableColumn("affected.count", "Facilities", "number"),
+        TableColumn("model_labelled", "Only by a model-labelled link", "number"),
+        TableColumn("roles", "Roles", "roles"),
+        TableColumn("alternatives", "Known rivals, or an input's providers", "firms", sortable=False),
     ]
     return list_page(
         answer(visit, chokepoints, limit=PAGE_SIZE),
@@ -69,7 +69,7 @@ def chokepoints_page(visit: Visit) -> Response:
     )
 
 
-def dependencies_page(visit: Visit) -> Response:
+def dependencies_page(visit: PageRequest) -> Response:
     asked = answer(visit, dependencies, wait=not visit.given, limit=PAGE_SIZE)
     controls = [
         Control("id", "Of", "A facility, chip or supplier", suggests=""),
@@ -86,7 +86,7 @@ def dependencies_page(visit: Visit) -> Response:
     )
 
 
-def why_page(visit: Visit) -> Response:
+def why_page(visit: PageRequest) -> Response:
     asked = answer(visit, why, wait=not visit.given)
     controls = [
         Control("subject", "Subject", "NVIDIA B200", suggests=""),

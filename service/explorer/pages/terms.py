@@ -4,14 +4,14 @@ from fastapi import Response
 
 from computekg.analysis.glossary import TYPES, glossary_of, uses_query
 from computekg.errors import NotFoundError
+from computekg.service.explorer.page_request import Link, PageRequest
 from computekg.service.explorer.pages.editor import query_links
 from computekg.service.explorer.rendering import problem_page, render
-from computekg.service.explorer.visit import Link, Visit
 
 _MOST_USES = 60
 
 
-def trees_page(visit: Visit) -> Response:
+def trees_page(visit: PageRequest) -> Response:
     glossary = glossary_of(visit.index)
     links = [
         Link("Turtle", visit.href("/ontology.ttl")),
@@ -22,7 +22,7 @@ def trees_page(visit: Visit) -> Response:
     return render(visit, "terms", trees={word: glossary.tree(word) for word in TYPES.values()}, links=links)
 
 
-def term_page(visit: Visit) -> Response:
+def term_page(visit: PageRequest) -> Response:
     glossary = glossary_of(visit.index)
     try:
         entry = glossary.named(visit.request.path_params["name"])

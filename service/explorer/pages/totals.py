@@ -10,19 +10,19 @@ from computekg.analysis.parameters import MAX_LIMIT
 from computekg.analysis.questions import QUESTIONS
 from computekg.errors import ParameterError
 from computekg.service.explorer import forms
-from computekg.service.explorer.asking import PAGE_SIZE, answer, ask, data_links
+from computekg.service.explorer.answers import PAGE_SIZE, answer, ask, data_links
 from computekg.service.explorer.charts import TimeChart, time_chart
 from computekg.service.explorer.columns import CAPACITY, COUNT, declared, leading_measure
+from computekg.service.explorer.page_request import PageRequest
 from computekg.service.explorer.pages.lists import facility_filters
 from computekg.service.explorer.rendering import render
-from computekg.service.explorer.visit import Visit
 from computekg.service.explorer.wording import sentence
 
 _YEARS_BACK = 4
 _STORED_QUERIES = {"country": "capacity-by-country", "owner": "capacity-by-owner", "user": "capacity-by-user"}
 
 
-def totals_page(visit: Visit) -> Response:
+def totals_page(visit: PageRequest) -> Response:
     asked = answer(visit, totals, limit=PAGE_SIZE, by="country")
     by = forms.Control("by", "Group by", choices={key: sentence(key) for key in forms.options(totals, "by")})
     reply = asked.reply
@@ -49,7 +49,7 @@ def growth_question(whole: Totals, given: Mapping[str, object]) -> dict[str, obj
     return filters | {"step": "quarter", "from": first, "limit": MAX_LIMIT}
 
 
-def growth(visit: Visit, whole: Totals, question: Mapping[str, object], width: int = 480) -> TimeChart | None:
+def growth(visit: PageRequest, whole: Totals, question: Mapping[str, object], width: int = 480) -> TimeChart | None:
     if not whole.sum.count:
         return None
     try:

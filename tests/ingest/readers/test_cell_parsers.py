@@ -8,17 +8,17 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from computekg.ingest.countries import find_country
+from computekg.ingest.identity.countries import find_country
 from computekg.ingest.readers.columns import amount, count, day
-from computekg.ingest.readers.conventions import Conventions, Evidence
+from computekg.ingest.readers.conventions import Clues, Conventions
 from computekg.ingest.readers.dates import parse_date
 from computekg.ingest.readers.grid import CellError, text_of
 from computekg.ingest.readers.numbers import parse_quantity
 from computekg.ingest.readers.units import conversion
 from computekg.ingest.sources.name_lists import split_names
-from computekg.ontology.literals import PartialDate
+from computekg.rdf.literals import PartialDate
 
-NO_EVIDENCE = Conventions(Evidence(), Evidence(), None, favours_point=False)
+NO_EVIDENCE = Conventions(Clues(), Clues(), None, favours_point=False)
 PIECES = [*"0123456789.,-+/ e'’$%:#()\"²٣", "00", "999", "2025", "MW", "k", "bn", "Mar", "of", "th", "T", "inf", "nan"]
 near_misses = st.lists(st.sampled_from(PIECES), max_size=12).map("".join) | st.text(max_size=30)
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from computekg.ingest.statements import name_iri, row_iri
-from computekg.ontology.terms import CKG, INFRA
+from computekg.rdf.terms import CKG, INFRA
 from tests.ingest.tables import read, refusal, xlsx_of
 from tests.needs import CHECKOUT
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from computekg.analysis.neighbourhood import Hop, Neighbourhood, Stop
-from computekg.analysis.shapes import Named
+from computekg.analysis.replies import Named
 from computekg.service.explorer import wording
 from computekg.service.explorer.charts import Bar, bar_chart, time_chart
 from computekg.service.explorer.columns import declared

@@ -3,9 +3,9 @@
 import pyoxigraph as ox
 import pytest
 
-from computekg.ontology.terms import CKG, ID, INFRA, RDFS
-from computekg.ontology.triples import Literal, triples_of
-from computekg.service.negotiation import GRAPH_TYPES
+from computekg.rdf.terms import CKG, ID, INFRA, RDFS
+from computekg.rdf.triples import Literal, triples_of
+from computekg.service.http.negotiation import GRAPH_TYPES
 from tests.service.explorer.pages import CROWD, HOSTILE, Html
 
 CLUSTER = "cluster-xai-colossus-memphis-phase-3"

@@ -6,7 +6,7 @@ import pytest
 
 from computekg.analysis.parameters import FacilityFilters, Page
 from computekg.analysis.questions import QUESTIONS
-from computekg.analysis.shapes import Coverage, Facility, Step, Tally
+from computekg.analysis.replies import Coverage, Facility, Step, Tally
 from tests.needs import CHECKOUT
 
 REST, DASHBOARDS = ((CHECKOUT / "docs" / name).read_text() for name in ("rest.md", "dashboards.md"))

@@ -1,0 +1,112 @@
+"""A stored query's answer: its names looked up in the index, and its solutions as a page of flat rows."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from operator import itemgetter
+
+from pydantic import Field
+
+from computekg.analysis.flat import Cell, FlatTable
+from computekg.analysis.index.read_index import Index
+from computekg.analysis.paging import page_of_rows
+from computekg.analysis.parameters import Page
+from computekg.analysis.replies import Reply, Shape
+from computekg.ontology.kinds import FACILITY_KINDS
+from computekg.queries.stored import StoredQuery
+from computekg.rdf.literals import INTEGER_TYPES, NUMBER_TYPES
+from computekg.rdf.terms import ID, XSD
+
+Arguments = Mapping[str, Sequence[str]]
+QueryRow = dict[str, Cell]
+
+
+class QueryCoverage(Shape):
+    """What the rows are about: a sample of one kind of facility, not a census."""
+
+    kind: str = Field(examples=["cluster"])
+    data_through: str | None = Field(description="The newest date that is not a projection", examples=["2025-07-22"])
+
+
+class QueryRows(Reply):
+    question: str
+    note: str | None = Field(description="What a reader of the rows must know")
+    coverage: QueryCoverage | None
+    columns: list[str]
+    total: int = Field(description="How many items there are on all pages together")
+    items: list[QueryRow]
+
+    def table(self) -> FlatTable:
+        """A row that is copied out of its reply still says what it covers."""
+        covered = self.coverage.model_dump() if self.coverage else {}
+        added = {name: value for name, value in covered.items() if name not in self.columns}
+        return FlatTable([*self.columns, *added], [[*row.values(), *added.values()] for row in self.items])
+
+
+def bound_text(index: Index, query: StoredQuery, arguments: Arguments) -> str:
+    """The query's SPARQL, with each name looked up among the kinds of entity that its parameter takes."""
+    ids: dict[str, Sequence[str]] = {}
+    for parameter in query.parameters:
+        if parameter.kinds:
+            names = arguments.get(parameter.name) or parameter.default
+            parameter.check_count(names)
+            nodes = index.filter_nodes(parameter.name, names, *parameter.kinds)
+            ids[parameter.name] = [index.directory.ids[node] for node in nodes]
+    return query.bind({**arguments, **ids}, lambda name: index.resolve(name).iri)
+
+
+def query_rows(index: Index, query: StoredQuery, arguments: Arguments, results: bytes, page: Page) -> QueryRows:
+    """`results` is what the bound text gave, in SPARQL results JSON."""
+    columns, rows = solution_rows(results)
+    if page.sort and "id" in columns:
+        rows.sort(key=lambda row: (row["id"] is None, str(row["id"])))
+    return QueryRows(
+        **index.stamp(sources=index.sources.by_name),
+        question=query.question,
+        note=query.note or None,
+        coverage=_coverage(index, query, arguments),
+        columns=columns,
+        total=len(rows),
+        items=page_of_rows(rows, page, {name: itemgetter(name) for name in columns}),
+    )
+
+
+def solution_rows(results: bytes) -> tuple[list[str], list[QueryRow]]:
+    """The columns and rows of SPARQL results JSON."""
+    document = json.loads(results)
+    columns: list[str] = document["head"]["vars"]
+    solutions = document["results"]["bindings"]
+    return columns, [{name: _cell(solution.get(name)) for name in columns} for solution in solutions]
+
+
+def _coverage(index: Index, query: StoredQuery, arguments: Arguments) -> QueryCoverage | None:
+    chosen = next((arguments.get("kind") or each.default for each in query.parameters if each.name == "kind"), ())
+    kind = chosen[0].strip().lower() if len(chosen) == 1 else query.covers
+    if kind is None or kind not in FACILITY_KINDS:
+        return None
+    return QueryCoverage(kind=kind, data_through=index.histories[kind].data_through)
+
+
+def _cell(term: Mapping[str, str] | None) -> Cell:
+    """One of our IRIs becomes an id, and a literal the JSON value that it stands for."""
+    if term is None:
+        return None
+    text, datatype = str(term["value"]), term.get("datatype")
+    if term["type"] == "uri":
+        return text.removeprefix(ID.base)
+    if datatype == XSD.boolean:
+        return text in ("true", "1")
+    if datatype == XSD.dateTime:
+        return text.removesuffix("T00:00:00Z")
+    return _number(text, datatype) if datatype in NUMBER_TYPES else text
+
+
+def _number(text: str, datatype: str | None) -> Cell:
+    try:
+        if datatype in INTEGER_TYPES:
+            return int(text)
+        number = float(text)
+    except ValueError:
+        return text
+    # Twelve digits drop the noise that summing doubles leaves. JSON has no infinity.
+    return float(f"{number:.12g}") if math.isfinite(number) else None

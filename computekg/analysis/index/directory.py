@@ -1,0 +1,144 @@
+"""Every entity's id, name and kind, and the number by which the rest of the index knows it."""
+
+import unicodedata
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property
+from threading import Lock
+
+from computekg.analysis.replies import Named
+from computekg.ontology.kinds import ANY_KIND
+from computekg.rdf.terms import CKG, ID, RDFS, SKOS, compact, local_name
+from computekg.rdf.triples import Literal, Term
+from computekg.store.backend import Snapshot
+
+
+def text_of(term: Term | None) -> str:
+    return term.text if isinstance(term, Literal) else term or ""
+
+
+def folded(name: str) -> str:
+    """A name without its letter case and spacing."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+class Directory:
+    """Entities are numbered in the order of their ids, so that sorting by number breaks ties by id."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.ids: list[str] = []
+        self.iris: list[str] = []
+        self.kinds: list[str] = []
+        self.names: list[str] = []
+        self.by_iri: dict[str, int] = {}
+        self._by_kind: dict[str, list[int]] = {}
+        # Three scans are cheaper than one join.
+        ids, kinds, names = (self._scan(predicate) for predicate in (CKG.id, CKG.kind, RDFS.label))
+        for iri in sorted(ids, key=ids.__getitem__):
+            kind = kinds.get(iri, ANY_KIND)
+            self._by_kind.setdefault(kind, []).append(self._add(ids[iri], iri, kind, names.get(iri, ids[iri])))
+        self.size = len(self.ids)
+        self._by_id = dict(zip(self.ids, self.by_iri.values(), strict=True))
+        self._adding = Lock()
+
+    def _scan(self, predicate: str) -> dict[str, str]:
+        rows = self.snapshot.select(f"SELECT ?s ?o {{ ?s <{predicate}> ?o }}")
+        return {s: o.text for s, o in rows if isinstance(s, str) and isinstance(o, Literal) and not o.language}
+
+    def _add(self, entity_id: str, iri: str, kind: str, name: str) -> int:
+        self.ids.append(entity_id)
+        self.iris.append(iri)
+        self.kinds.append(kind)
+        self.names.append(name)
+        node = self.by_iri[iri] = len(self.ids) - 1
+        return node
+
+    def node(self, iri: str) -> int:
+        """The number of any resource. A link can lead to one that is no entity, such as a class."""
+        if (known := self.by_iri.get(iri)) is not None:
+            return known
+        with self._adding:
+            if iri in self.by_iri:
+                return self.by_iri[iri]
+            return self._add(compact(iri).strip("<>"), iri, ANY_KIND, local_name(iri))
+
+    def entity(self, term: Term | None) -> int | None:
+        """The number of an entity; None for any other term."""
+        node = self.by_iri.get(term) if isinstance(term, str) else None
+        return node if node is not None and node < self.size else None
+
+    def of_kind(self, kind: str) -> list[int]:
+        return self._by_kind.get(kind, [])
+
+    def named(self, node: int) -> Named:
+        return Named(id=self.ids[node], name=self.names[node], kind=self.kinds[node])
+
+    def identity(self, node: int) -> dict[str, str]:
+        """The fields that every entity's record starts with."""
+        return {"id": self.ids[node], "name": self.names[node], "kind": self.kinds[node], "iri": self.iris[node]}
+
+    def listed(self, role: str, nodes: Sequence[int]) -> dict[str, list[str]]:
+        """Two fields of a record, such as `owners` with their names and `owner_ids`."""
+        return {f"{role}s": [self.names[node] for node in nodes], f"{role}_ids": [self.ids[node] for node in nodes]}
+
+    def statements(self, predicate: str) -> Iterator[tuple[int, Term]]:
+        """The resolved statements of a property, about entities."""
+        for subject, value in self.snapshot.select(f"SELECT ?s ?o {{ ?s <{predicate}> ?o }}"):
+            if (node := self.entity(subject)) is not None and value is not None:
+                yield node, value
+
+    def links(self, predicate: str) -> dict[int, list[int]]:
+        """What a property links each entity to, in the order of their ids."""
+        linked: dict[int, list[int]] = {}
+        for node, value in self.statements(predicate):
+            if isinstance(value, str):
+                linked.setdefault(node, []).append(self.node(value))
+        return {node: sorted(set(others)) for node, others in linked.items()}
+
+    def texts(self, predicate: str) -> dict[int, list[str]]:
+        found: dict[int, list[str]] = {}
+        for node, value in self.statements(predicate):
+            found.setdefault(node, []).append(text_of(value))
+        return {node: sorted(set(texts)) for node, texts in found.items()}
+
+    @cached_property
+    def aliases(self) -> dict[int, list[str]]:
+        return self.texts(SKOS.altLabel)
+
+    @cached_property
+    def former_ids(self) -> dict[int, list[str]]:
+        return self.texts(CKG.formerId)
+
+    @cached_property
+    def by_name(self) -> tuple[dict[str, list[int]], ...]:
+        """Entities by former id, by label and by alias: the order in which they are tried."""
+        labels = {node: [self.names[node]] for node in range(self.size)}
+        return _inverted(self.former_ids, str), _inverted(labels, folded), _inverted(self.aliases, folded)
+
+    def matches(self, text: str, kinds: Collection[str] = ()) -> list[int]:
+        """The entities of these kinds that the text stands for, by the most exact way that finds any."""
+        node = self._by_id.get(text)
+        if node is not None and (not kinds or self.kinds[node] in kinds):
+            return [node]
+        for candidates in self._candidates(text.strip()):
+            if found := [node for node in candidates if not kinds or self.kinds[node] in kinds]:
+                return sorted(set(found))
+        return []
+
+    def _candidates(self, text: str) -> Iterator[list[int]]:
+        iri = text.removeprefix("<").removesuffix(">")
+        entity_id = iri.removeprefix(ID.base).removeprefix("id:")
+        yield [node for node in (self._by_id.get(entity_id), self.entity(iri)) if node is not None]
+        by_former_id, by_label, by_alias = self.by_name
+        yield by_former_id.get(entity_id, [])
+        yield by_label.get(folded(text), [])
+        yield by_alias.get(folded(text), [])
+        yield [self._by_id[entity_id.lower()]] if entity_id.lower() in self._by_id else []
+
+
+def _inverted(texts: dict[int, list[str]], key: Callable[[str], str]) -> dict[str, list[int]]:
+    nodes: dict[str, list[int]] = {}
+    for node, own in texts.items():
+        for text in own:
+            nodes.setdefault(key(text), []).append(node)
+    return nodes

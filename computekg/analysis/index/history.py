@@ -1,0 +1,154 @@
+"""The facilities of each kind as they were, or are projected to be, on any day."""
+
+from collections.abc import Callable, Mapping
+from datetime import date
+from functools import lru_cache
+
+import numpy as np
+
+from computekg.analysis.index.arrays import FieldArray, Floats, Mask, mask_of
+from computekg.analysis.index.directory import Directory
+from computekg.analysis.index.facility_table import FacilityTable, State
+from computekg.analysis.index.observations import OBSERVED, Holdings, Observations, read_observations
+from computekg.analysis.index.sources import Sources
+from computekg.analysis.index.tallies import Sums
+from computekg.analysis.index.values import first_day, last_day, read_field
+from computekg.ontology.fields import Field, FieldType
+from computekg.rdf.terms import CKG
+
+_STATUSES = ("decommissioned", "operational", "planned")
+_DECOMMISSIONED, _OPERATIONAL, _PLANNED = range(3)
+_POWERS = ("power_mw", "it_power_mw")
+
+
+def _days(column: FieldArray, day_of: Callable[[str], date] = first_day) -> Floats:
+    days: Floats = np.array([*(day_of(label).toordinal() for label in column.labels), np.nan])[column.codes]
+    return days
+
+
+def _newest(days: list[Floats]) -> str | None:
+    newest = np.fmax.reduce(np.concatenate(days), initial=0)
+    return date.fromordinal(int(newest)).isoformat() if newest else None
+
+
+class _Statements:
+    def __init__(self, directory: Directory, sources: Sources) -> None:
+        self.observed = read_observations(directory, CKG.hasObservation, OBSERVED.values())
+        self.chips = read_observations(directory, CKG.hasChipObservation, [CKG.chipCount])
+        self.retired = read_field(directory, Field("retired", CKG.decommissionedOn, FieldType.DATE, "Retired"))
+        self.counted = read_field(directory, Field("counted", CKG.isCounted, FieldType.BOOLEAN, "Counted"))
+        self.editions = {
+            node: source.edition
+            for source in reversed(sources.by_name.values())
+            for node in sources.subjects[source.name]
+            if source.edition
+        }
+
+
+class History:
+    def __init__(self, table: FacilityTable, statements: _Statements) -> None:
+        self._table = table
+        columns = table.present.columns
+        self.observations = Observations(table.nodes, statements.observed, len(OBSERVED))
+        self.chips = Observations(table.nodes, statements.chips, 1)
+        self.has_observations = mask_of(self.observations.positions, table.size)
+        self.has_dated_chips = self.has_observations | mask_of(self.chips.positions, table.size)
+        self.editions = _days(table.column(FieldType.DATE, statements.editions))
+        self.planned = columns["status"].among(["planned"])
+        counted = table.column(FieldType.BOOLEAN, statements.counted)
+        self._counted: Mask = np.where(counted.unknown, table.present.current, counted.values == 1)
+        self.start = _days(columns["operational_since"])
+        self._retired = _days(table.column(FieldType.DATE, statements.retired))
+        self.end = np.fmin(self._retired, self._superseded())
+        ended_some_day = columns["status"].among(["decommissioned"]) & np.isnan(self.end)
+        self._undated = (np.isnan(self.start) | ended_some_day) & ~self.has_observations
+        self.on = lru_cache(maxsize=16)(self._on)
+        self.data_through, self.projections_through = self._extent()
+
+    def _superseded(self) -> Floats:
+        """The day on which the first of each one's successors entered service."""
+        phases = self._table.later_phases
+        in_service = np.where(self.planned & ~self._counted, np.nan, self.start)
+        days = np.full(self._table.size, np.nan)
+        np.fmin.at(days, phases.keys, in_service[phases.values])
+        return days
+
+    def _extent(self) -> tuple[str | None, str | None]:
+        """The newest date that is a fact, and the newest that is a projection."""
+        listed = self._table.left_out.unknown
+        ahead = self.start > self.editions
+        # "2026" in a list of June 2026 reaches to June.
+        latest = np.fmin(_days(self._table.present.columns["operational_since"], last_day), self.editions)
+        facts = [latest[listed & ~ahead & ~self.planned & ~np.isnan(self.start)]]
+        projections = [self.start[listed & ahead & self._counted]]
+        for observed in (self.observations, self.chips):
+            days = np.where(listed[observed.positions], observed.days, np.nan)
+            facts.append(days[~observed.projected])
+            projections.append(days[observed.projected])
+        return _newest(facts) or _newest([self.editions[listed]]), _newest(projections)
+
+    def changes(self, chosen: Mask) -> list[date]:
+        """The days on which something changes for these facilities."""
+        by_dates = chosen & self._counted & ~self._undated & ~self.has_observations
+        observed = [rows.days[chosen[rows.positions]] for rows in (self.observations, self.chips)]
+        days = np.unique(np.concatenate([self.start[by_dates], self.end[by_dates], *observed]))
+        return [date.fromordinal(int(day)) for day in days[~np.isnan(days)]]
+
+    def _on(self, when: date) -> State:
+        day, present = when.toordinal(), self._table.present
+        rows = self.observations.holding_on(day)
+        seen = mask_of(self.observations.positions[rows], self._table.size)
+        started = seen | (~self.has_observations & (self.start <= day))
+        current = started & ~(self.end <= day) & self._counted & ~self._undated
+        columns = dict(present.columns)
+        holdings, sums, projected = present.holdings, present.sums, self.editions < day
+        if len(self.observations) or len(self.chips):
+            holdings, columns["gpu_count"] = self._chips_on(day)
+            columns.update(self._observed_on(day))
+            sums = Sums(columns)
+            projected[self.observations.positions[rows[self.observations.projected[rows]]]] = True
+        columns["current"] = FieldArray(FieldType.BOOLEAN, current.astype(np.float64))
+        columns["status"] = self._status(day, started, columns)
+        return State(columns, holdings, sums, current, self._undated & self._counted, projected)
+
+    def _observed_on(self, day: int) -> Mapping[str, FieldArray]:
+        rows = self.observations.holding_on(day)
+        columns = {}
+        for place, name in enumerate(OBSERVED):
+            present = self._table.present.columns[name]
+            values = np.where(self.has_observations, np.nan, present.values)
+            values[self.observations.positions[rows]] = self.observations.values[rows, place]
+            columns[name] = FieldArray(present.type, values)
+        return columns
+
+    def _chips_on(self, day: int) -> tuple[Holdings, FieldArray]:
+        """A site with a timeline has, on a day, the chips that were counted by then and no others."""
+        present, dated = self._table.present, self.has_dated_chips
+        rows = self.chips.holding_on(day)
+        positions, counts = self.chips.positions[rows], self.chips.values[rows, 0]
+        known = ~np.isnan(counts)
+        totals = np.bincount(positions[known], counts[known], self._table.size)
+        undated_totals = np.where(dated, np.nan, present.columns["gpu_count"].values)
+        gpu_counts = np.where(mask_of(positions[known], self._table.size), totals, undated_totals)
+        kept, held = ~dated[present.holdings.links.keys], counts != 0
+        holdings = Holdings(
+            np.concatenate([present.holdings.links.keys[kept], positions[held]]),
+            np.concatenate([present.holdings.links.values[kept], self.chips.accelerators[rows][held]]),
+            np.concatenate([present.holdings.counts[kept], counts[held]]),
+        )
+        return holdings, FieldArray(FieldType.COUNT, gpu_counts)
+
+    def _status(self, day: int, started: Mask, columns: Mapping[str, FieldArray]) -> FieldArray:
+        running = started & (self.has_observations | ~self.planned | self._counted)
+        if len(self.observations):
+            running &= ~self.has_observations | (np.fmax(*(columns[name].values for name in _POWERS)) != 0)
+        # Arithmetic on a mask is several times faster than np.where.
+        codes = (_PLANNED - running.astype(np.int8) * (_PLANNED - _OPERATIONAL)).astype(np.float64)
+        codes[self._retired <= day] = _DECOMMISSIONED
+        codes[self._undated & ~self.planned] = np.nan
+        return FieldArray(FieldType.TEXT, codes, _STATUSES)
+
+
+def read_histories(directory: Directory, sources: Sources, tables: Mapping[str, FacilityTable]) -> dict[str, History]:
+    statements = _Statements(directory, sources)
+    return {kind: History(table, statements) for kind, table in tables.items()}

@@ -1,0 +1,115 @@
+"""The methods that hand the graph on: as a file, as a service, or to another store."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, overload
+
+from computekg.api.handle import Handle, PathName
+from computekg.errors import ParameterError
+
+if TYPE_CHECKING:
+    from computekg.store.remote.publish import Published
+
+_FORMAT_OF_SUFFIX = {".owl": "rdfxml", ".rdf": "rdfxml", ".jsonld": "jsonld", ".nt": "ntriples", ".nq": "nquads"}
+
+
+class Exporting(Handle):
+    @overload
+    def export(self, output: None = None, *, format: str | None = None, expectations: bool = False) -> str: ...
+
+    @overload
+    def export(self, output: PathName | BinaryIO, *, format: str | None = None, expectations: bool = False) -> None: ...
+
+    def export(
+        self, output: PathName | BinaryIO | None = None, *, format: str | None = None, expectations: bool = False
+    ) -> str | None:
+        """The ontology and the resolved graph, or with "nquads" the whole record. Without `output` it is returned.
+
+        The format follows the file's extension if it is not given, and is otherwise Turtle.
+        """
+        if output is None:
+            buffer = io.BytesIO()
+            self._export(buffer, format or "turtle", expectations)
+            return buffer.getvalue().decode()
+        if isinstance(output, str | os.PathLike):
+            path = Path(output)
+            with _replacing(path) as file:
+                self._export(file, format or _FORMAT_OF_SUFFIX.get(path.suffix.lower(), "turtle"), expectations)
+        else:
+            self._export(output, format or "turtle", expectations)
+        return None
+
+    def serve(self, *, endpoint: str | None = None, **settings: Any) -> None:
+        """Runs the HTTP service until it is interrupted. The settings are the command's flags, such as `port`."""
+        from computekg.service.server import serve
+        from computekg.service.settings import Settings
+
+        chosen = Settings.from_environment(**settings)
+        if endpoint := endpoint or os.environ.get("COMPUTEKG_ENDPOINT"):
+            from computekg.store.remote.store import RemoteStore
+
+            with closing(RemoteStore(endpoint)) as remote:
+                serve(remote, chosen)
+        else:
+            self.close()
+            serve(self._store(), chosen)
+
+    def publish(
+        self,
+        to: str,
+        *,
+        user: str | None = None,
+        password: str | None = None,
+        token: str | None = None,
+        store_url: str | None = None,
+        update_url: str | None = None,
+        batch_size: int | None = None,
+    ) -> "Published":
+        """Copies the current snapshot to another SPARQL store, whose readers see all of it or none."""
+        from computekg.store.remote.publish import publish
+        from computekg.store.remote.store import Credentials
+
+        credentials = Credentials.from_environment(user, password, token)
+
+        return publish(
+            self._snapshot(),
+            to,
+            credentials,
+            self._progress,
+            store_url=store_url,
+            update_url=update_url,
+            batch_size=batch_size,
+        )
+
+    def _export(self, out: BinaryIO, form: str, expectations: bool) -> None:
+        from computekg.export.backup import write_record
+        from computekg.export.document import write_export
+
+        if form != "nquads":
+            write_export(self._snapshot(), form, out, expectations)
+        elif expectations:
+            raise ParameterError("--expectations", "the record holds no ontology; choose another --format")
+        else:
+            write_record(self._store().record(), out)
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    """A failed export leaves the old file whole. A pipe or a device cannot be replaced, and is just written."""
+    if path.exists() and not path.is_file():
+        with path.open("wb") as stream:
+            yield stream
+        return
+    path = path.resolve()
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Triples, literals and their values, graph walks, and the folding of names."""

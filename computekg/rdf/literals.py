@@ -1,0 +1,84 @@
+"""Between Python values and RDF literals, with one spelling for each value."""
+
+import re
+from datetime import date, datetime
+from decimal import Decimal, InvalidOperation
+from typing import NamedTuple
+
+from computekg.rdf.terms import XSD
+from computekg.rdf.triples import Literal, Term
+
+INTEGER_TYPES = frozenset(
+    XSD[name]
+    for name in (
+        *("integer", "long", "int", "short", "byte"),
+        *("unsignedLong", "unsignedInt", "unsignedShort", "unsignedByte"),
+        *("nonNegativeInteger", "positiveInteger", "nonPositiveInteger", "negativeInteger"),
+    )
+)
+FLOATING_TYPES = frozenset({XSD.double, XSD.float})
+NUMBER_TYPES = INTEGER_TYPES | FLOATING_TYPES | {XSD.decimal}
+
+TRUE = Literal("true", XSD.boolean)
+FALSE = Literal("false", XSD.boolean)
+
+# XML results cannot carry control characters, and UTF-8 cannot carry lone surrogates.
+_UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_LENGTHS = {"year": 4, "month": 7, "day": 10}
+
+
+class PartialDate(NamedTuple):
+    """A date known to the "day", "month" or "year"; `day` is the first day that it can mean."""
+
+    day: date
+    precision: str = "day"
+
+    def __str__(self) -> str:
+        return self.day.isoformat()[: _LENGTHS.get(self.precision, 10)]
+
+
+def precision_property(date_property: str) -> str:
+    """The property that holds "month" or "year" beside a partial date; a whole date has none."""
+    return date_property + "Precision"
+
+
+def clean(text: str) -> str:
+    return _UNWRITABLE.sub(" ", text)
+
+
+def literal(value: str | bool | int | float | Decimal | date) -> Literal:
+    """A float is an `xsd:double`. A date is an `xsd:dateTime`, since OWL 2 has no `xsd:date`."""
+    if isinstance(value, str):
+        return Literal(clean(value))
+    if isinstance(value, bool):
+        return TRUE if value else FALSE
+    if isinstance(value, int):
+        return Literal(str(value), XSD.integer)
+    if isinstance(value, float):
+        return Literal(repr(value).removesuffix(".0"), XSD.double)
+    if isinstance(value, Decimal):
+        return Literal(format(value.normalize() + 0, "f"), XSD.decimal)
+    if isinstance(value, datetime):
+        return Literal(value.isoformat().replace("+00:00", "Z"), XSD.dateTime)
+    return Literal(f"{value.isoformat()}T00:00:00Z", XSD.dateTime)
+
+
+def number_of(term: Term | None) -> Decimal | None:
+    """The finite number that a numeric literal stands for, otherwise None."""
+    if not isinstance(term, Literal) or term.datatype not in NUMBER_TYPES:
+        return None
+    try:
+        number = Decimal(term.text)
+    except InvalidOperation:
+        return None
+    return number if number.is_finite() else None
+
+
+def date_of(term: Term | None) -> date | None:
+    """The day of a date or date-time literal, otherwise None."""
+    if not isinstance(term, Literal):
+        return None
+    try:
+        return date.fromisoformat(term.text[:10])
+    except ValueError:
+        return None

@@ -1,0 +1,88 @@
+"""Terms to and from the lines of N-Triples, N-Quads and tab-separated SPARQL results.
+
+The same few terms recur on most lines, so converting each once is several times faster than going
+through a library's term objects, and equal terms share their memory.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from computekg.rdf.terms import RDF, XSD
+from computekg.rdf.triples import Literal, Row, Term, Triple, ntriples
+
+_ESCAPE = re.compile(r"\\(.)")
+_ESCAPED = {"t": "\t", "n": "\n", "r": "\r"}
+_BLOCK_BYTES = 1 << 22
+
+
+def batches(triples: Iterable[Triple], size: int) -> Iterator[list[Triple]]:
+    remaining = iter(triples)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def write_lines(triples: Iterable[Triple], graph: str | None = None) -> str:
+    """N-Triples, or N-Quads if a graph is given."""
+    written = _Written()
+    end = " .\n" if graph is None else f" <{graph}> .\n"
+    return "".join([f"{written[s]} {written[p]} {written[o]}{end}" for s, p, o in triples])
+
+
+def read_triples(document: bytes) -> list[Triple]:
+    """The inverse of `write_lines`. Unlike a general parser's, its literals keep their exact spelling."""
+    terms = _Read()
+    parts = (line[:-2].split(" ", 2) for line in _lines(document, 0))
+    return [(terms[s], terms[p], terms[o]) for s, p, o in parts]  # type: ignore[misc]
+
+
+def read_rows(results: bytes) -> Iterator[Row]:
+    """The rows of Oxigraph's tab-separated results."""
+    term = _Read().__getitem__
+    header = results.index(b"\n")
+    for line in _lines(results, header + 1):
+        yield tuple(map(term, line.split("\t"))) if header else ()
+
+
+def _lines(document: bytes, start: int) -> Iterator[str]:
+    # Only "\n" ends a line: `splitlines` would also cut at separators that a literal may hold.
+    while start < len(document):
+        end = document.find(b"\n", start + _BLOCK_BYTES) + 1 or len(document)
+        yield from document[start : end - 1].decode().split("\n")
+        start = end
+
+
+class _Written(dict[Term, str]):
+    def __missing__(self, term: Term) -> str:
+        text = self[term] = ntriples(term)
+        return text
+
+
+class _Read(dict[str, Term | None]):
+    def __missing__(self, text: str) -> Term | None:
+        term = self[text] = self._term(text) if text else None
+        return term
+
+    def _term(self, text: str) -> Term:
+        if text[0] == "<":
+            return text[1:-1]
+        if text[0] == "_":
+            return text
+        if text[0] != '"':
+            return Literal(text, _bare_datatype(text))
+        value, _, tail = text[1:].rpartition('"')
+        if "\\" in value:
+            value = _ESCAPE.sub(lambda escape: _ESCAPED.get(escape[1], escape[1]), value)
+        if not tail:
+            return Literal(value)
+        if tail[0] == "@":
+            return Literal(value, RDF.langString, tail[1:])
+        return Literal(value, str(self[tail[2:]]))
+
+
+def _bare_datatype(text: str) -> str:
+    if text in ("true", "false"):
+        return XSD.boolean
+    if "e" in text or "E" in text:
+        return XSD.double
+    return XSD.decimal if "." in text else XSD.integer

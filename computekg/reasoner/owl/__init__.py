@@ -1,0 +1,1 @@
+"""OWL axioms, parsed and compiled to rules and constraints."""

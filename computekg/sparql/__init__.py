@@ -1,0 +1,1 @@
+"""Untrusted SPARQL: parsing, vetting and the worker processes that run it."""

@@ -1,0 +1,1 @@
+"""From the record to the graphs of a snapshot."""

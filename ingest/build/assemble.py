@@ -1,0 +1,151 @@
+"""From the record to the graphs of a snapshot. Nothing but the ontology and the aliases has a say beside it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+from computekg.ingest.build.chip_sums import uneven_chip_sums
+from computekg.ingest.build.claims import Claims
+from computekg.ingest.build.derive import derive
+from computekg.ingest.build.provenance import Provenance
+from computekg.ingest.build.resolve import Resolution, resolve
+from computekg.ingest.identity.identify import Identities, identify
+from computekg.ingest.identity.individuals import Vocabulary, is_axiom
+from computekg.ingest.identity.joined import give_way
+from computekg.ingest.identity.mentions import Mentions
+from computekg.ingest.identity.unmatched import unmatched_names
+from computekg.ingest.sources.registry import completed
+from computekg.ontology.documents import ontology_triples
+from computekg.progress import Progress, silent
+from computekg.rdf import terms
+from computekg.rdf.triples import Graph, Triple
+from computekg.reasoner.check.checks import check, check_values
+from computekg.reasoner.check.findings import Finding, Severity, findings_to_triples
+from computekg.reasoner.infer.inference import infer
+from computekg.reasoner.owl.axioms import read_axioms
+from computekg.reasoner.owl.profile import outside_dl
+from computekg.store.backend import Dataset
+from computekg.store.record import EditionBasis, Record, Source, Table, Tier
+
+
+@dataclass(frozen=True)
+class Assembly:
+    """The resolved facts, before any reasoning."""
+
+    resolution: Resolution
+    derived: Graph
+    provenance: Provenance
+    vocabulary: Vocabulary
+    identities: Identities
+    warnings: list[Finding]
+
+    @property
+    def graph(self) -> Graph:
+        return self.resolution.graph
+
+
+@dataclass(frozen=True)
+class Build:
+    graph: Graph
+    findings: list[Finding]
+    dataset: Dataset
+
+
+def build(record: Record, progress: Progress = silent) -> Build:
+    return reason(assemble(record, progress), progress)
+
+
+def assemble(record: Record, progress: Progress = silent) -> Assembly:
+    progress("Identifying entities", 0, None)
+    sources = [Mentions(source, tables) for source, tables in _by_precedence(completed(record))]
+    vocabulary = Vocabulary(_users_axioms(sources))
+    for mentions in sources:
+        mentions.find_individuals(vocabulary)
+    identities = identify(sources)
+    progress("Resolving sources", 0, None)
+    joined = identities.joined
+    for mentions in sources:
+        if joined and mentions.source.tier is not Tier.USER:
+            give_way(mentions, identities.entity_of[mentions.source], joined, vocabulary)
+    claims = [Claims(mentions, identities.entity_of[mentions.source], vocabulary.axioms) for mentions in sources]
+    provenance = Provenance(claims, identities.registry.entities)
+    resolution = resolve(provenance, vocabulary, identities.families)
+    derived = derive(resolution.graph, identities, provenance, vocabulary.graph)
+    warnings = [*identities.findings, *(finding for mentions in sources for finding in mentions.findings)]
+    return Assembly(resolution, derived, provenance, vocabulary, identities, warnings)
+
+
+def reason(assembly: Assembly, progress: Progress = silent) -> Build:
+    """Infers and checks. This grows the assembly's graph into the default graph."""
+    progress("Inferring", 0, None)
+    graph, provenance = assembly.graph, assembly.provenance
+    sources = list(provenance.source_descriptions())
+    graph.update(chain(ontology_triples(), sources))
+    axioms = read_axioms(graph)
+    inferred = infer(graph, axioms)
+    progress("Checking", 0, None)
+    found = chain(
+        check(graph, axioms, provenance),
+        # A value that lost is checked too, or removing the source that beat it would be refused.
+        *(check_values(lost, axioms, provenance.of(claims)) for claims, lost in assembly.resolution.lost.items()),
+        assembly.resolution.disagreements,
+        assembly.warnings,
+        provenance.row_warnings(),
+        uneven_chip_sums(graph, provenance),
+        unmatched_names(assembly.identities, provenance),
+        outside_dl(assembly.vocabulary.graph),
+    )
+    findings = sorted(set(found), key=_reading_order)
+    merged = list(_merged_iris(assembly.identities))
+    graph.update(merged)
+    dataset: Dataset = {
+        None: graph,
+        terms.ONTOLOGY_GRAPH: ontology_triples(),
+        terms.SOURCES_GRAPH: sources,
+        terms.DERIVED_GRAPH: chain(assembly.derived, merged),
+        terms.INFERRED_GRAPH: inferred,
+        terms.FINDINGS_GRAPH: findings_to_triples(findings),
+        **{terms.source_graph(claims.source.name): claims.graph for claims in provenance.claims},
+    }
+    return Build(graph, findings, dataset)
+
+
+def _by_precedence(record: Record) -> list[tuple[Source, list[Table]]]:
+    by_name: dict[str, list[Table]] = {}
+    for table in sorted(record, key=lambda table: (table.name, table.file, table.sha256)):
+        by_name.setdefault(table.source.name, []).append(table)
+
+    def precedence(tables: list[Table]) -> tuple[int, int, bool, str]:
+        source, newest = tables[0].source, max(table.edition for table in tables)
+        # An edit of an export is later than what was exported, even on the same day.
+        is_edit = any(table.edition_basis is EditionBasis.EDIT for table in tables)
+        return list(Tier).index(source.tier), -newest.toordinal(), not is_edit, source.name
+
+    return [(tables[0].source, tables) for tables in sorted(by_name.values(), key=precedence)]
+
+
+def _users_axioms(sources: list[Mentions]) -> Iterator[Triple]:
+    for mentions in sources:
+        if mentions.source.tier is Tier.USER:
+            yield from filter(is_axiom, chain.from_iterable(mentions.statements))
+
+
+def _merged_iris(identities: Identities) -> Iterator[Triple]:
+    """A user's own IRI that merged into another entity still leads there."""
+    for entity_of in identities.entity_of.values():
+        for node, entity in entity_of.items():
+            if node != entity.iri and not node.startswith((terms.BASE, "_:")):
+                yield node, terms.OWL.sameAs, entity.iri
+
+
+_SEVERITIES = {severity: place for place, severity in enumerate(Severity)}
+
+
+def _reading_order(finding: Finding) -> tuple[int, str, str, int, str]:
+    return (
+        _SEVERITIES[finding.severity],
+        finding.property or "",
+        finding.source or "",
+        finding.row or 0,
+        finding.message,
+    )

@@ -1,0 +1,140 @@
+"""Each source's statements once their subjects are identified."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from urllib.parse import quote
+
+from computekg.ingest.build.values import normalised, partial_date
+from computekg.ingest.identity.individuals import is_axiom
+from computekg.ingest.identity.mentions import Mentions
+from computekg.ingest.identity.registry import Entity
+from computekg.ingest.statements import PART, ROW
+from computekg.rdf.literals import PartialDate, literal, precision_property
+from computekg.rdf.terms import CKG, OWL, RDF, XSD, source_graph
+from computekg.rdf.triples import Graph, Literal, Term, Triple, is_blank
+from computekg.reasoner.owl.axioms import Axioms
+from computekg.store.record import Source
+
+
+def table_iri(source: Source, index: int) -> str:
+    return f"{source_graph(source.name)}/table/{index + 1}"
+
+
+class Claims:
+    """All that one source states, whether or not it wins."""
+
+    def __init__(self, mentions: Mentions, entity_of: dict[str, Entity], axioms: Axioms) -> None:
+        self.source = mentions.source
+        self.tables = mentions.tables
+        self.graph = Graph()
+        self.owners: dict[str, str] = {}
+        """Each allocation, observation or provision, with the IRI of the entity that it belongs to."""
+        self._entity_of = entity_of
+        self._iris: dict[Term, str] = {node: entity.iri for node, entity in entity_of.items()}
+        self._named = set(self._iris.values())
+        for statements in mentions.statements:
+            self._adopt_parts(statements)
+        for index, statements in enumerate(mentions.statements):
+            self._add(statements, table_iri(self.source, index))
+        self._normalise(axioms)
+        self._link_chips()
+
+    def names(self, node: str) -> bool:
+        return node in self._named or node in self.owners
+
+    def describes(self, node: str) -> bool:
+        return bool(self.graph.objects(self.owners.get(node, node), CKG.statedIn))
+
+    def speaks_of(self, node: str) -> bool:
+        """Whether the source states anything of the node, and does more than refer to it."""
+        return any(node in pairs for pairs in self.graph.by_predicate.values())
+
+    def row_of(self, statement: Triple) -> int | None:
+        return self._cited_rows.get(statement) or self.first_row(statement[0])
+
+    def first_row(self, node: str) -> int | None:
+        """The node's own row or, failing that, the first row that names it."""
+        return self._own_row(node) or self._naming_rows.get(node)
+
+    def _own_row(self, node: str) -> int | None:
+        rows = self.graph.objects(node, CKG.row) or self.graph.objects(self.owners.get(node, node), CKG.row)
+        return min((int(row.text) for row in rows if isinstance(row, Literal) and row.text.isdecimal()), default=None)
+
+    @cached_property
+    def _cited_rows(self) -> dict[Triple, int]:
+        """The statements that stand in another row than their subject's."""
+        graph = self.graph
+        return {
+            (str(subject), str(predicate), value): row
+            for node, subjects in graph.pairs(RDF.subject).items()
+            if (row := self._own_row(node))
+            for subject in subjects
+            for predicate in graph.objects(node, RDF.predicate)
+            for value in graph.objects(node, RDF.object)
+        }
+
+    @cached_property
+    def _naming_rows(self) -> dict[Term, int]:
+        rowless = self._named - self.graph.pairs(CKG.row).keys()
+        rows: dict[Term, int] = {}
+        for predicate, pairs in self.graph.by_predicate.items():
+            for subject, values in pairs.items():
+                for value in values & rowless:
+                    if row := self._cited_rows.get((subject, predicate, value)) or self._own_row(subject):
+                        rows[value] = min(row, rows.get(value, row))
+        return rows
+
+    def _adopt_parts(self, statements: Sequence[Triple]) -> None:
+        source = quote(self.source.name, safe="")
+        for subject, predicate, value in statements:
+            if isinstance(value, Literal) or value in self._iris:
+                continue
+            if value.startswith(ROW):
+                row, _, part = value.partition("#")
+            elif is_blank(value) and predicate != RDF.type and not is_axiom((subject, predicate, value)):
+                row, part = subject, value.partition("-")[2]
+            else:
+                continue
+            if owner := self._entity_of.get(row):
+                iri = self._iris[value] = f"{PART}{owner.id}/{source}/{part}"
+                self.owners[iri] = owner.iri
+
+    def _add(self, statements: Sequence[Triple], table: str) -> None:
+        iri, add = self._iris.get, self.graph.add
+        for node, predicate, value in statements:
+            if predicate != OWL.sameAs:
+                add(iri(node, node), predicate, iri(value, value) if isinstance(value, str) else value)
+        for node in {node for node, _, _ in statements}:
+            if (entity := self._entity_of.get(node)) and self.source in entity.rows:
+                add(entity.iri, CKG.statedIn, table)
+
+    def _normalise(self, axioms: Axioms) -> None:
+        for predicate, pairs in list(self.graph.by_predicate.items()):
+            datatype = axioms.datatype_of(predicate)
+            if datatype is None:
+                continue
+            spelled = {value for values in pairs.values() for value in values if isinstance(value, Literal)}
+            if datatype == XSD.dateTime:
+                self._normalise_dates(predicate, spelled)
+                continue
+            proper: dict[Term, Term] = {old: new for old in spelled if (new := normalised(old, datatype)) != old}
+            if proper:
+                for subject, values in pairs.items():
+                    pairs[subject] = {proper.get(value, value) for value in values}
+
+    def _normalise_dates(self, predicate: str, spelled: set[Literal]) -> None:
+        dates: dict[Term, PartialDate] = {value: day for value in spelled if (day := partial_date(value))}
+        for subject, values in self.graph.by_predicate[predicate].items():
+            for value in values & dates.keys() if dates else ():
+                day = dates[value]
+                values.remove(value)
+                values.add(literal(day.day))
+                if day.precision != "day":
+                    self.graph.add(subject, precision_property(predicate), literal(day.precision))
+
+    def _link_chips(self) -> None:
+        """Whatever holds so many of a chip runs on it."""
+        for facility, allocations in self.graph.pairs(CKG.hasChips).items():
+            for allocation in allocations:
+                for chip in self.graph.objects(str(allocation), CKG.acceleratorModel):
+                    self.graph.add(facility, CKG.runsOn, chip)

@@ -1,0 +1,43 @@
+"""Puts a literal into its property's datatype, where that cannot change what it means."""
+
+import re
+from datetime import date
+
+from computekg.ingest.statements import as_decimal
+from computekg.rdf.literals import INTEGER_TYPES, PartialDate, literal, number_of
+from computekg.rdf.terms import XSD
+from computekg.rdf.triples import Literal
+
+_DATE = re.compile(r"(\d{4})(?:-(\d\d))?(?:-(\d\d))?(?:Z|[+-]\d\d:\d\d)?")
+_PRECISIONS = {XSD.date: "day", XSD.gYearMonth: "month", XSD.gYear: "year"}
+_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+_LARGEST_EXPONENT = 300
+
+
+def normalised(value: Literal, datatype: str) -> Literal:
+    """A value that does not fit is returned as it is, for the checks to refuse."""
+    if datatype == XSD.boolean and value.datatype == XSD.boolean and value.text in _BOOLEANS:
+        return literal(_BOOLEANS[value.text])
+    if datatype == XSD.string:
+        return literal(value.text) if value.language else value
+    number = number_of(value)
+    if number is None or abs(number.adjusted()) > _LARGEST_EXPONENT:
+        return value
+    if value.datatype in INTEGER_TYPES and number != round(number):
+        return value
+    if datatype in INTEGER_TYPES and abs(number - round(number)) * 10**9 <= 1:
+        return literal(round(number))
+    if datatype == XSD.decimal:
+        return literal(as_decimal(number) if value.datatype in (XSD.double, XSD.float) else number)
+    return literal(float(number)) if datatype == XSD.double else value
+
+
+def partial_date(value: Literal) -> PartialDate | None:
+    """An `xsd:date`, `gYearMonth` or `gYear` as a date with its precision."""
+    match = _DATE.fullmatch(value.text) if value.datatype in _PRECISIONS else None
+    if match is None:
+        return None
+    try:
+        return PartialDate(date(*(int(part or 1) for part in match.groups())), _PRECISIONS[value.datatype])
+    except ValueError:
+        return None

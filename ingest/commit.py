@@ -1,0 +1,219 @@
+"""Everything that makes a commit: init, ingest, remove and rollback."""
+
+import gc
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from rapidfuzz import process
+
+from computekg.errors import ComputekgError, InputError, NotFoundError
+from computekg.ingest.build.assemble import assemble, build, reason
+from computekg.ingest.catalogue.loading import catalogue_tables
+from computekg.ingest.changes import Changes, compare
+from computekg.ingest.editions import TableOutcome, merge
+from computekg.ingest.export_edits import edits_only
+from computekg.ingest.reading import Reading, ReadOptions, read_inputs
+from computekg.progress import Progress
+from computekg.rdf.triples import Graph
+from computekg.reasoner.check.findings import Finding, Severity
+from computekg.store.local import LocalStore, Writer
+from computekg.store.record import EditionBasis, Record, Table, Tier
+
+_BUILT_IN = (Tier.CATALOGUE, Tier.MODEL_LABELLED)
+_ROLLED_BACK = re.compile(r"Roll back to commit (\d+)")
+_MOST_SHOWN = 20
+
+
+class RefusedError(ComputekgError):
+    """A commit was refused for these findings, and the store is as it was."""
+
+    def __init__(self, cause: str, findings: list[Finding]) -> None:
+        lines = [f"- {finding.message} {finding.fix or ''}".rstrip() for finding in findings[:_MOST_SHOWN]]
+        if len(findings) > _MOST_SHOWN:
+            rest = Counter(finding.property or "other" for finding in findings[_MOST_SHOWN:])
+            lines += [f"- and {count:,} more for {name}" for name, count in rest.items()]
+        super().__init__("\n".join([f"Refused, and the store is unchanged: {cause}.", *lines]))
+        self.findings = findings
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a command did to the store, or would do."""
+
+    commit: int | None = None
+    """None if nothing was committed."""
+    tables: list[TableOutcome] = field(default_factory=list)
+    changes: Changes = field(default_factory=lambda: Changes([]))
+    findings: list[Finding] = field(default_factory=list)
+    """All the findings of the new state."""
+    notes: list[str] = field(default_factory=list)
+
+
+class Committer:
+    def __init__(self, store: LocalStore, progress: Progress) -> None:
+        self._store = store
+        self._progress = progress
+
+    def create(self) -> bool:
+        """Makes a store with the catalogue, unless another process has just done so."""
+        with self._writing() as writer:
+            if self._store.exists():
+                return False
+            self._commit(writer, (), catalogue_tables(), "Create the store with the starter catalogue")
+            return True
+
+    def init(self, empty: bool) -> Summary:
+        """On a store that exists this loses nothing: it only brings the catalogue up to this release's."""
+        with self._writing() as writer:
+            if not self._store.exists():
+                message = "Create an empty store" if empty else "Create the store with the starter catalogue"
+                return self._commit(writer, (), () if empty else catalogue_tables(), message)
+            record = self._store.record()
+            held = [table for table in record if table.source.tier in _BUILT_IN]
+            if empty and held:
+                note = "It keeps its catalogue; `computekg remove` takes out a source."
+                return Summary(notes=[f"There is a store at {self._store.directory} already. {note}"])
+            if empty or _identity(held) == _identity(catalogue_tables()):
+                return Summary(notes=[f"There is a store at {self._store.directory} already."])
+            others = [table for table in record if table.source.tier not in _BUILT_IN]
+            return self._commit(writer, record, [*others, *catalogue_tables()], "Load the starter catalogue")
+
+    def ingest(self, paths: Sequence[Path], options: ReadOptions, dry_run: bool, strict: bool, force: bool) -> Summary:
+        with _without_collection():
+            reading = read_inputs(paths, options, self._progress)
+        with self._writing() as writer:
+            record = self._store.record()
+            base = record if reading.restored is None else _restorable(record, reading.restored, force)
+            edits, notes = self._edits(reading, base)
+            merged = merge(base, [*reading.tables, *edits], force)
+            notes = [*reading.notes, *notes, *merged.notes]
+            is_new = merged.changes_record or _identity(base) != _identity(record)
+            if not is_new and not strict:
+                return Summary(tables=merged.outcomes, notes=notes)
+            names = sorted({table.source for table in merged.outcomes})
+            message = f"Ingest {', '.join(names)}" if reading.restored is None else "Restore an export"
+            gapless = {*names, *(table.source.name for table in reading.restored or ())} if strict else set()
+            summary = self._commit(writer if is_new and not dry_run else None, record, merged.record, message, gapless)
+            return replace(summary, tables=merged.outcomes, notes=notes)
+
+    def remove(self, source: str, dry_run: bool) -> Summary:
+        with self._writing() as writer:
+            record = self._store.record()
+            require_source(record, source)
+            kept = [table for table in record if table.source.name != source]
+            return self._commit(None if dry_run else writer, record, kept, f"Remove {source}")
+
+    def rollback(self, steps: int, to: int | None, dry_run: bool) -> Summary:
+        with self._writing() as writer:
+            target = self._steps_back(steps) if to is None else to
+            record = self._store.record(target)
+            return self._commit(
+                None if dry_run else writer, self._store.record(), record, f"Roll back to commit {target}"
+            )
+
+    def diff(self, before: int | None, after: int | None) -> Changes:
+        """By default the newest commit against the one before it."""
+        after = self._store.log()[0].number if after is None else after
+        before = after - 1 if before is None else before
+        with _without_collection():
+            records = (self._store.record(number) if number else () for number in (before, after))
+            return compare(*(assemble(record, self._progress) for record in records))
+
+    def _steps_back(self, steps: int) -> int:
+        """A rollback stands where its target stood, so that a second one goes further back."""
+        log = self._store.log()
+        returns = {commit.number: int(found[1]) for commit in log if (found := _ROLLED_BACK.fullmatch(commit.message))}
+        number = log[0].number
+        for done in range(steps):
+            while number in returns:
+                number = returns[number]
+            number -= 1
+            if number < log[-1].number:
+                raise NotFoundError(f"Cannot go back {steps}: the history reaches back {done} from here.")
+        return number
+
+    def _edits(self, reading: Reading, record: Record) -> tuple[list[Table], list[str]]:
+        tables, notes = [], []
+        for export in reading.exports:
+            previous = [old for old in record if (old.source.name, old.name) == (export.source.name, export.name)]
+            table, remarks = edits_only(export, previous, self._graph_finder(record))
+            notes += remarks
+            if table.edition_basis is EditionBasis.TODAY:
+                table = replace(table, edition_basis=EditionBasis.EDIT)
+            if table.statements or previous:
+                tables.append(table)
+        return tables, notes
+
+    def _graph_finder(self, current: Record) -> Callable[[str | None], Graph | None]:
+        def graph_at(snapshot_id: str | None) -> Graph | None:
+            if snapshot_id is None:
+                return build(current).graph
+            commit = next((commit for commit in self._store.log() if commit.id == snapshot_id), None)
+            return build(commit.tables).graph if commit else None
+
+        return graph_at
+
+    def _commit(
+        self, writer: Writer | None, old: Record, new: Record, message: str, gapless: set[str] | None = None
+    ) -> Summary:
+        """Builds and checks the new record, and commits it if there is a writer."""
+        assembly = assemble(new, self._progress)
+        changes = compare(assemble(old, self._progress), assembly)
+        built = reason(assembly, self._progress)
+        if contradictions := [finding for finding in built.findings if finding.severity is Severity.CONTRADICTION]:
+            raise RefusedError(_count(contradictions, "contradiction"), contradictions)
+        if gapless:
+            ours = [claims for claims in assembly.provenance.claims if claims.source.name in gapless]
+            gaps = [finding for finding in built.findings if finding.severity is Severity.GAP]
+            if gaps := [gap for gap in gaps if any(claims.speaks_of(gap.iri or "") for claims in ours)]:
+                raise RefusedError(f"--strict found {_count(gaps, 'gap')}", gaps)
+        commit = writer.commit(new, built.dataset, message, self._progress) if writer else None
+        return Summary(commit.number if commit else None, changes=changes, findings=built.findings)
+
+    @contextmanager
+    def _writing(self) -> Iterator[Writer]:
+        with self._store.writer(progress=self._progress) as writer, _without_collection():
+            yield writer
+
+
+def require_source(record: Record, source: str) -> None:
+    names = sorted({table.source.name for table in record})
+    if source not in names:
+        near = [name for name, _, _ in process.extract(source, names, limit=3, score_cutoff=60)]
+        raise NotFoundError(f"There is no source '{source}'. The store has: {', '.join(names) or 'none'}.", near)
+
+
+def _restorable(record: Record, restored: Record, force: bool) -> Record:
+    """A restore replaces the whole record, so that the answers are the export's."""
+    coming = _identity(restored)
+    own = [table for table in record if table.source.tier not in _BUILT_IN]
+    if (at_risk := sorted({table.source.name for table in own if not _identity([table]) <= coming})) and not force:
+        raise InputError(
+            f"Restoring this export would replace the store's own tables of {', '.join(at_risk)}. "
+            "Restore it into a new store, or pass --force; `computekg rollback` can undo that."
+        )
+    return restored
+
+
+def _identity(record: Record) -> set[tuple[str, str, str, str]]:
+    return {(table.source.name, table.name, table.sha256, table.edition.isoformat()) for table in record}
+
+
+def _count(findings: list[Finding], noun: str) -> str:
+    return f"{len(findings):,} {noun}{'' if len(findings) == 1 else 's'}"
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A build makes millions of lasting objects, and the collector would walk them all again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -1,0 +1,95 @@
+"""One request for a page: what was asked, and the addresses that lead on from it."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import NamedTuple
+from urllib.parse import quote, urlencode
+
+from fastapi import Request
+
+from computekg.analysis.index.values import number, truth
+from computekg.analysis.replies import Named
+from computekg.analysis.selection import iso_codes
+from computekg.rdf.literals import NUMBER_TYPES
+from computekg.rdf.terms import CKG, INFRA, XSD, compact
+from computekg.rdf.triples import Literal, Term
+from computekg.service.explorer.wording import figure, is_web_address
+from computekg.service.http.state import base_url, path_prefix, view_of
+
+
+class Link(NamedTuple):
+    label: str
+    href: str | None
+
+
+class PageRequest:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.index = view_of(request).index
+        self.base_url = base_url(request)
+        self._prefix = path_prefix(request)
+        self.path: str = request.scope["path"].removeprefix(self._prefix)
+        self.given: dict[str, list[str]] = {}
+        """The parameters, without those that a form sent empty."""
+        for name, value in request.query_params.multi_items():
+            if value.strip():
+                self.given.setdefault(name, []).append(value.strip())
+
+    def value(self, name: str, default: str = "") -> str:
+        return self.given.get(name, [default])[0]
+
+    def href(self, path: str, given: Mapping[str, object] | None = None, /, **more: object) -> str:
+        """An address of ours. A parameter that is None is left out, and a list repeats it."""
+        parameters = {name: value for name, value in {**(given or {}), **more}.items() if value is not None}
+        return f"{self._prefix}{quote(path, safe='/:')}?{urlencode(parameters, doseq=True)}".removesuffix("?")
+
+    def here(self, **changes: object) -> str:
+        """This view with other parameters, from its first row."""
+        return self.href(self.path, {**self.given, "offset": None, **changes})
+
+    def instead(self, complaint: str, name: str) -> str:
+        """This view with `name` for the value that a complaint quotes."""
+        given = self.given.items()
+        return self.href(self.path, {key: [name if f"'{v}'" in complaint else v for v in own] for key, own in given})
+
+    def entity(self, entity_id: str) -> str:
+        """A link can lead to a class, which stands by its prefixed name where an id would."""
+        return self.href(f"/terms/{entity_id}" if ":" in entity_id else f"/id/{entity_id}")
+
+    def named(self, name: str) -> Named | None:
+        found = self.index.directory.matches(name)
+        return self.index.directory.named(found[0]) if found else None
+
+    @cached_property
+    def countries(self) -> dict[str, Named]:
+        """By ISO code, in the order of their names."""
+        found = ((code, self.index.directory.named(node)) for node, code in iso_codes(self.index).items())
+        return dict(sorted(found, key=lambda country: country[1].name))
+
+    @cached_property
+    def dependency_relations(self) -> set[str]:
+        """A path that ends in one of these is a `dependsOn` that can be explained."""
+        return set(map(self.index.relations.name, self.index.supply().graph.dependencies))
+
+    def term(self, term: Term | None, column: str = "") -> Link:
+        """An RDF term as a table shows it: an entity by its name, a class by its prefixed name, a value as it reads."""
+        if isinstance(term, Literal):
+            # Stored queries give entities by their ids, in columns such as `id` and `owner_id`.
+            if column.rpartition("_")[2] == "id" and (named := self.named(term.text)) and named.id == term.text:
+                return Link(named.id, self.entity(named.id))
+            return Link(_value(term), term.text if term.datatype == XSD.anyURI and is_web_address(term.text) else None)
+        directory = self.index.directory
+        if (node := directory.entity(term)) is not None:
+            return Link(directory.names[node], self.entity(directory.ids[node]))
+        name = compact(term).strip("<>") if term else ""
+        return Link(name, self.entity(name) if term and term.startswith((CKG.base, INFRA.base)) else None)
+
+
+def _value(literal: Literal) -> str:
+    if literal.datatype == XSD.boolean:
+        return "true" if truth(literal) else "false"
+    if literal.datatype == XSD.dateTime:
+        return literal.text.removesuffix("T00:00:00Z")
+    value = number(literal) if literal.datatype in NUMBER_TYPES else None
+    # Four digits may be a year, which takes no separator.
+    return literal.text if value is None or (literal.text.isdecimal() and value < 10_000) else figure(value, 6)

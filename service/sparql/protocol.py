@@ -1,0 +1,129 @@
+"""The query operation of the SPARQL 1.1 Protocol."""
+
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import parse_qs
+
+from fastapi import APIRouter, HTTPException, Request, Response
+
+from computekg.errors import QueryError, UpdateRefusedError
+from computekg.service.http.negotiation import GRAPH_TYPES, RESULT_TYPES, accept_header, best_type, named_type
+from computekg.service.http.responses import NO_STORE
+from computekg.service.http.state import base_url
+from computekg.service.sparql.descriptions import service_description
+from computekg.service.sparql.querying import answer_query
+from computekg.sparql.query import Query
+
+Parameters = dict[str, list[str]]
+
+_FORM = "application/x-www-form-urlencoded"
+_DIRECT = "application/sparql-query"
+_UPDATE = "application/sparql-update"
+_FORMAT_PARAMETERS = ("format", "output", "results")
+# A form's blank field, and rdflib's name for the endpoint's own default graph.
+_NO_GRAPH = ("", "urn:x-rdflib:default")
+_MOST_PARAMETERS = 1000
+_ALL_TYPES = (*RESULT_TYPES, *GRAPH_TYPES)
+
+_TEXT = {"type": "string", "examples": ["SELECT ?name { ?c a ckg:Cluster ; rdfs:label ?name } LIMIT 10"]}
+_IRIS = {"type": "array", "items": {"type": "string", "format": "iri"}}
+_OPTIONS = [
+    {"name": "default-graph-uri", "in": "query", "schema": _IRIS, "description": "Replaces FROM."},
+    {"name": "named-graph-uri", "in": "query", "schema": _IRIS, "description": "Replaces FROM NAMED."},
+    {"name": "format", "in": "query", "schema": {"type": "string"}, "description": "Such as `csv`; replaces Accept."},
+]
+_BODIES = {
+    _FORM: {"schema": {"type": "object", "properties": {"query": _TEXT}, "required": ["query"]}},
+    _DIRECT: {"schema": {"type": "string"}},
+}
+_RESULTS: dict[int | str, dict[str, Any]] = {200: {"content": {media_type: {} for media_type in _ALL_TYPES}}}
+
+router = APIRouter(tags=["sparql"], default_response_class=Response, responses=_RESULTS)
+
+
+@router.get(
+    "/sparql",
+    summary="Run a SPARQL query; without one, describe the service",
+    openapi_extra={"parameters": [{"name": "query", "in": "query", "schema": _TEXT}, *_OPTIONS]},
+)
+async def get_sparql(request: Request) -> Response:
+    parameters = _parameters(request.scope["query_string"])
+    if parameters.keys() <= {*_FORMAT_PARAMETERS}:
+        return await service_description(request)
+    return await _respond(request, parameters)
+
+
+@router.post(
+    "/sparql",
+    summary="Run a SPARQL query",
+    openapi_extra={"parameters": _OPTIONS, "requestBody": {"required": True, "content": _BODIES}},
+)
+async def post_sparql(request: Request) -> Response:
+    parameters = _parameters(request.scope["query_string"])
+    for name, values in _posted(request.headers.get("content-type", ""), await request.body()).items():
+        parameters.setdefault(name, []).extend(values)
+    return await _respond(request, parameters)
+
+
+async def _respond(request: Request, parameters: Parameters) -> Response:
+    query = Query(
+        _query_text(parameters),
+        _format(request, parameters, RESULT_TYPES),
+        _format(request, parameters, GRAPH_TYPES),
+        f"{base_url(request)}/sparql",
+        tuple(name for name in parameters.get("default-graph-uri", ()) if name not in _NO_GRAPH),
+        tuple(name for name in parameters.get("named-graph-uri", ()) if name not in _NO_GRAPH),
+    )
+    result = await answer_query(request, query)
+    return Response(result.body, 200, None if result.repeatable else NO_STORE, result.media_type)
+
+
+def _query_text(parameters: Parameters) -> str:
+    if "update" in parameters:
+        raise UpdateRefusedError("SPARQL Update is never allowed: the graph changes by ingest only.")
+    texts = parameters.get("query", [])
+    if len(texts) != 1:
+        raise QueryError(f"A request must hold exactly one query, and this one holds {len(texts) or 'none'}.")
+    return texts[0].removeprefix("\ufeff")
+
+
+def _format(request: Request, parameters: Parameters, offered: Sequence[str]) -> str | None:
+    """A format parameter wins if it suits this kind of result. Clients send such parameters blindly, so else Accept."""
+    for name in _FORMAT_PARAMETERS:
+        for value in parameters.get(name, ()):
+            if chosen := named_type(value, offered):
+                return chosen
+    return best_type(accept_header(request), offered)
+
+
+def _posted(content_type: str, body: bytes) -> Parameters:
+    media_type, *options = (part.strip() for part in content_type.lower().split(";"))
+    charset = next((option[8:].strip('"') for option in options if option.startswith("charset=")), "utf-8")
+    if media_type == _FORM or not (body or media_type):
+        return _parameters(body, charset)
+    if media_type == _DIRECT:
+        return {"query": [_decoded(body, charset)]}
+    if media_type == _UPDATE:
+        return {"update": []}
+    raise HTTPException(415, f"A query is posted as {_DIRECT} or {_FORM}, not as '{media_type}'.")
+
+
+def _parameters(encoded: bytes, charset: str = "utf-8") -> Parameters:
+    """Latin-1 carries the bytes through unchanged, so that escaped and raw ones are decoded together, and strictly."""
+    try:
+        raw = parse_qs(
+            encoded.decode("latin-1"), keep_blank_values=True, encoding="latin-1", max_num_fields=_MOST_PARAMETERS
+        )
+    except ValueError:
+        raise QueryError(f"The request has more than {_MOST_PARAMETERS} parameters.") from None
+    return {name: [_decoded(value.encode("latin-1"), charset) for value in values] for name, values in raw.items()}
+
+
+def _decoded(text: bytes, charset: str) -> str:
+    # Python also has codecs that are no character sets, and some of those are slow enough to stall the service.
+    if charset not in ("utf-8", "utf8", "us-ascii", "iso-8859-1", "windows-1252"):
+        raise HTTPException(415, f"Send the query in UTF-8, not '{charset}'.")
+    try:
+        return text.decode(charset)
+    except UnicodeDecodeError as error:
+        raise QueryError(f"The request is not valid {charset.upper()} at byte {error.start + 1} of a value.") from None

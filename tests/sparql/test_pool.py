@@ -1,0 +1,190 @@
+"""No query gets past a limit, reaches the network, or leaves the pool worse off."""
+
+import asyncio
+import json
+import subprocess
+import sys
+from contextlib import closing
+
+import pyoxigraph as ox
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from computekg.errors import LimitError, QueryError
+from computekg.limits import Limits
+from computekg.sparql import vetting
+from computekg.sparql.pool import QueryPool, run_query
+from computekg.sparql.query import CSV, N_TRIPLES, Job, Query
+from computekg.sparql.worker_process import Worker
+from computekg.store.local import LocalStore
+from tests.service.graphs import COUNT, DEEP, GREEDY, HUGE, ITEMS, RUNAWAY, SLOW_TO_PARSE
+
+SERVICE_SPELLINGS = [
+    "ASK { SERVICE <URL> { ?s ?p ?o } }",
+    "ASK{sErViCe<URL>{?s ?p ?o}}",
+    "ASK { SERVICE SILENT <URL> { ?s ?p ?o } }",
+    "ASK { SERVICESILENT<URL>{ ?s ?p ?o } }",
+    "ASK { SERVICE # note\n <URL> # note\r{ ?s ?p ?o } }",
+    "PREFIX : <URL> ASK { SERVICE:a { ?s ?p ?o } }",
+    "PREFIX : <URL> PREFIX service: <URL> ASK { service:a { ?s ?p ?o } }",
+    "BASE <URL> ASK { SERVICE <> { ?s ?p ?o } }",
+    "ASK { VALUES ?u { <URL> } SERVICE ?u { ?s ?p ?o } }",
+    "ASK { OPTIONAL { ?s ?p 1SERVICE<URL>{ ?s ?p ?o } } }",
+    "ASK { OPTIONAL { ?s ?p true.SERVICE<URL>{ ?s ?p ?o } } }",
+    "ASK { OPTIONAL { ?s ?p <a:#> } SERVICE <URL> { ?s ?p ?o } }",
+    "ASK { OPTIONAL { ?s ?p '''a'#''' } SERVICE <URL> { ?s ?p ?o } }",
+    r"ASK { OPTIONAL { ?s ?p id:a\# } SERVICE <URL> { ?s ?p ?o } }",
+    "SELECT (EXISTS { SERVICE <URL> { ?s ?p ?o } } AS ?e) {}",
+    "CONSTRUCT { ?s ?p ?o } { { SELECT * { SERVICE <URL> { ?s ?p ?o } } } }",
+    r"ASK { \u0053ERVICE <URL> { ?s ?p ?o } }",
+    r"ASK { SERVIC\U00000045 <URL> { ?s ?p ?o } }",
+]
+
+
+@pytest.fixture(scope="module")
+def snapshot(small_store):
+    with LocalStore(small_store).open_snapshot() as snapshot:
+        yield snapshot
+
+
+@pytest.fixture(scope="module")
+def pool():
+    pool = QueryPool(Limits(query_memory_mb=64, result_size_mb=1, waiting_queries=1), 1)
+    yield pool
+    pool.close()
+
+
+def count(pool, snapshot):
+    return int(pool.run(snapshot, Query(COUNT, CSV)).body.split()[1])
+
+
+def test_run_query_gives_the_form_and_the_format_that_suits_it(snapshot):
+    result = run_query(snapshot, "# SELECT\nBASE <a:> describe id:acme", Limits(), CSV, N_TRIPLES)
+    assert (result.form, result.media_type, result.body.count(b"\n")) == ("describe", N_TRIPLES, 4)
+
+
+@pytest.mark.parametrize(
+    ("query", "limit"),
+    [(GREEDY, "query_memory_mb"), (HUGE, "result_size_mb"), ("é" * 600_000, "query_text_mb")],
+    ids=len,
+)
+def test_a_limit_is_named_and_the_next_query_is_answered(pool, snapshot, query, limit):
+    with pytest.raises(LimitError) as refusal:
+        pool.run(snapshot, Query(query))
+    assert refusal.value.limit == limit
+    assert count(pool, snapshot) == ITEMS
+
+
+@pytest.mark.parametrize("query", [RUNAWAY, SLOW_TO_PARSE], ids=["evaluating", "parsing"])
+def test_time_runs_out(snapshot, query):
+    with pytest.raises(LimitError, match=r"query time limit of 0\.2 s"):
+        run_query(snapshot, query, Limits(query_timeout=0.2))
+
+
+def test_a_query_that_crashes_the_parser_is_the_querys_fault(pool, snapshot):
+    with pytest.raises(QueryError, match="too deeply"):
+        pool.run(snapshot, Query(DEEP))
+    assert count(pool, snapshot) == ITEMS
+
+
+def test_the_queue_is_bounded_and_cancelling_frees_it(pool, snapshot):
+    async def overfill():
+        tasks = [asyncio.create_task(pool.run_async(snapshot, Query(RUNAWAY))) for _ in range(2)]
+        await asyncio.sleep(0)
+        with pytest.raises(LimitError, match="waiting queries limit of 1"):
+            await pool.run_async(snapshot, Query(COUNT))
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+
+    asyncio.run(overfill())
+    assert count(pool, snapshot) == ITEMS
+    assert pool.load()[1:3] == (0, 0)
+
+
+def test_a_query_does_not_wait_for_ever(snapshot, monkeypatch):
+    monkeypatch.setattr("computekg.sparql.pool.SHORTEST_PATIENCE", 0)
+
+    async def crowd():
+        queries = [pool.run_async(snapshot, Query(RUNAWAY)) for _ in range(5)]
+        return await asyncio.gather(*queries, return_exceptions=True)
+
+    with closing(QueryPool(Limits(query_timeout=0.2), 1)) as pool:
+        first, *_, last = asyncio.run(crowd())
+    assert (first.limit, last.limit) == ("query_timeout", "waiting_queries")
+
+
+def test_service_is_refused_in_every_spelling(pool, snapshot, bystander):
+    for spelling in SERVICE_SPELLINGS:
+        with pytest.raises(QueryError, match="SERVICE is never allowed"):
+            pool.run(snapshot, Query(spelling.replace("URL", bystander.url)))
+    assert bystander.calls == []
+
+
+def test_from_names_local_graphs_only(pool, snapshot, bystander, tmp_path):
+    (tmp_path / "data.nt").write_text("<a:a> <a:b> <a:c> .\n")
+    query = f"ASK FROM <{bystander.url}> FROM <{(tmp_path / 'data.nt').as_uri()}> {{ ?s ?p ?o }}"
+    assert json.loads(pool.run(snapshot, Query(query)).body)["boolean"] is False
+    assert bystander.calls == []
+
+
+def test_the_word_service_is_allowed_where_it_is_no_keyword(pool, snapshot):
+    query = (
+        'PREFIX service: <a:service> SELECT ?service { BIND(CONCAT("SERVICE ", STR(service:)) AS ?service) } #SERVICE'
+    )
+    assert pool.run(snapshot, Query(query, CSV)).body == b"service\r\nSERVICE a:service\r\n"
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    [r"ASK { # \u000A SERVICE <URL> {}" + "\n}", r'ASK { ?s ?p "\u0022 SERVICE <URL> {} ?s ?p \u0022" }'],
+)
+def test_a_clause_that_only_other_engines_would_see_is_refused_for_them(bystander, hidden):
+    worker = Worker(Limits())
+    try:
+        with pytest.raises(QueryError, match="SERVICE is never allowed"):
+            worker.run(Job(Query(hidden.replace("URL", bystander.url)), None, "remote"))
+    finally:
+        worker.close()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="seccomp is Linux's")
+def test_the_backstop_holds_without_the_guard(bystander):
+    query = f"ASK {{ SERVICE <{bystander.url}> {{ ?s ?p ?o }} }}"
+    program = (
+        "import sys, pyoxigraph; from computekg.sparql.confinement import forbid_sockets;"
+        "forbid_sockets(); pyoxigraph.Store().query(sys.argv[1])"
+    )
+    confined = subprocess.run([sys.executable, "-c", program, query], capture_output=True, text=True)
+    assert "Operation not permitted" in confined.stderr
+    assert bystander.calls == []
+    with pytest.raises((OSError, RuntimeError)):
+        ox.Store().query(query)
+    assert bystander.calls == ["/"], "the engine itself does make the request"
+
+
+def test_a_snapshot_of_many_tables_can_be_queried(tmp_path):
+    """RocksDB opens most of its tables on first use, which rules out a cap on open files as the backstop."""
+    database = ox.Store(tmp_path)
+    for batch in range(3):
+        node = ox.NamedNode(f"a:{batch}")
+        database.bulk_extend([ox.Quad(node, node, node), ox.Quad(node, node, node, node)])
+    del database
+    assert len(list(tmp_path.glob("*.sst"))) > 16
+    worker = Worker(Limits())
+    try:
+        query = Query("SELECT (COUNT(*) AS ?n) { { ?s ?p ?o } UNION { GRAPH ?g { ?s ?p ?o } } }", CSV)
+        assert worker.run(Job(query, str(tmp_path), "1")).body == b"n\r\n6\r\n"
+    finally:
+        worker.close()
+
+
+@given(st.lists(st.sampled_from([*"{}()<>#\"'\\\n .;?:é", "SELECT", "ASK", "PREFIX", "?s", "id:a", "\\u", "*"])))
+def test_any_text_is_accepted_or_refused_with_a_place(pieces):
+    try:
+        vetting.vet(Query("".join(pieces)))
+    except QueryError as refusal:
+        assert str(refusal).startswith("Syntax error at line ")
+    else:
+        assert vetting.form_of(Query("".join(pieces))) in ("select", "ask")
