@@ -21,7 +21,7 @@ from computekg.service.http.monitoring import Metrics, Observed
 from computekg.service.http.request_log import RequestLog
 from computekg.service.http.responses import Replies
 from computekg.service.http.routing import RouteTable
-from computekg.service.reloading import OneViewPerRequest, Views
+from computekg.service.reloading import OneSessionPerRequest, Sessions
 from computekg.service.rest import openapi
 from computekg.service.rest import routes as rest
 from computekg.service.rest.stored_queries import stored_query_router
@@ -69,9 +69,9 @@ class _Service(FastAPI):
         state = self.state
         state.settings = settings
         state.pool = QueryPool(settings.limits, settings.workers)
-        state.views = Views(backend, state.pool)
+        state.sessions = Sessions(backend, state.pool)
         state.cache = ReplyCache(settings.cache_mb * MB)
-        state.metrics = Metrics(state.views, state.pool, state.cache)
+        state.metrics = Metrics(state.sessions, state.pool, state.cache)
         state.log = RequestLog() if settings.request_log else None
 
     def build_middleware_stack(self) -> ASGIApp:
@@ -79,7 +79,7 @@ class _Service(FastAPI):
         state = self.state
         stack: ASGIApp = AsyncExitStackMiddleware(RouteTable(self.router))
         stack = Replies(stack, state.settings, state.cache)
-        stack = OneViewPerRequest(stack, state.views)
+        stack = OneSessionPerRequest(stack, state.sessions)
         stack = Access(stack, state.settings)
         stack = Observed(stack, state.metrics, state.log)
 
@@ -100,12 +100,12 @@ async def _running(app: FastAPI) -> AsyncIterator[None]:
     state.pool.start()
     if state.log:
         state.log.start()
-    following = asyncio.create_task(state.views.follow())
+    following = asyncio.create_task(state.sessions.follow())
     try:
         yield
     finally:
         following.cancel()
         state.pool.close()
-        state.views.close()
+        state.sessions.close()
         if state.log:
             state.log.stop()

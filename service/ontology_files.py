@@ -7,10 +7,11 @@ from fastapi import APIRouter, Request, Response
 
 from computekg.ontology.documents import ontology_document
 from computekg.service.http.negotiation import GRAPH_TYPES, negotiate
-from computekg.service.http.state import CurrentView, View
+from computekg.service.http.state import CurrentSession
+from computekg.session import Session
 from computekg.sparql.query import RDF_XML, TURTLE
 
-_shapes: WeakKeyDictionary[View, bytes] = WeakKeyDictionary()
+_shapes: WeakKeyDictionary[Session, bytes] = WeakKeyDictionary()
 
 router = APIRouter(tags=["ontology"], default_response_class=Response)
 
@@ -35,12 +36,12 @@ def ontology_rdf_xml() -> Response:
 
 
 @router.get("/ontology/shapes.ttl", summary="The checks, as SHACL shapes", responses={200: {"content": {TURTLE: {}}}})
-def shapes(view: CurrentView) -> Response:
+def shapes(session: CurrentSession) -> Response:
     from computekg.reasoner.check.shacl import shapes_document  # Slow to import, and seldom needed.
 
-    if view not in _shapes:
-        _shapes[view] = shapes_document(view.snapshot)
-    return Response(_shapes[view], media_type=TURTLE)
+    if session not in _shapes:
+        _shapes[session] = shapes_document(session.snapshot)
+    return Response(_shapes[session], media_type=TURTLE)
 
 
 def _document(media_type: str) -> Response:

@@ -1,4 +1,4 @@
-"""Follows the store's commits: each new View is built off the event loop while the old one serves."""
+"""Follows the store's commits: each new Session is built off the event loop while the old one serves."""
 
 import asyncio
 import gc
@@ -11,10 +11,10 @@ from functools import partial
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from computekg.analysis.index.read_index import Index
 from computekg.errors import ComputekgError
 from computekg.limits import MB
-from computekg.service.http.state import VIEW_KEY, View
+from computekg.service.http.state import SESSION_KEY
+from computekg.session import Session
 from computekg.sparql.pool import QueryPool
 from computekg.store.backend import Backend, Snapshot
 from computekg.store.layout import Layout
@@ -48,8 +48,8 @@ class _Pointer:
         return self._id
 
 
-class Views:
-    """The current View, and older ones until their last request ends. Used on the event loop only.
+class Sessions:
+    """The current Session, and older ones until their last request ends. Used on the event loop only.
 
     A small snapshot is served as soon as it is open, so that the request after a commit sees it; its index fills in
     the background, and an answer loads whatever it cannot wait for. A large one is served once its index is full.
@@ -60,9 +60,9 @@ class Views:
         self._pool = pool
         self._pointer = _Pointer(backend) if isinstance(backend, LocalStore) else None
         self._warmer = ThreadPoolExecutor(1, "index")
-        self._users: Counter[View] = Counter()
+        self._users: Counter[Session] = Counter()
         self._opening: asyncio.Task[None] | None = None
-        self._upcoming: View | None = None
+        self._upcoming: Session | None = None
         self._failed_id: str | None = None
         self._retry_at = 0.0
         self._closed = False
@@ -88,14 +88,14 @@ class Views:
                 return
             await asyncio.wait([opening], timeout=_SECONDS_OF_PATIENCE)
 
-    def acquire(self) -> View:
+    def acquire(self) -> Session:
         self._users[self.current] += 1
         return self.current
 
-    def release(self, view: View) -> None:
-        self._users[view] -= 1
-        if view is not self.current:
-            self._close_if_unused(view)
+    def release(self, session: Session) -> None:
+        self._users[session] -= 1
+        if session is not self.current:
+            self._close_if_unused(session)
 
     async def follow(self) -> None:
         """Poll for commits until cancelled."""
@@ -119,8 +119,8 @@ class Views:
         self._warmer.shutdown(wait=False, cancel_futures=True)
         if self._opening:
             self._opening.cancel()
-        for view in filter(None, (self.current, self._upcoming)):
-            view.snapshot.close()
+        for session in filter(None, (self.current, self._upcoming)):
+            session.snapshot.close()
 
     def _opening_for(self, newest: str) -> asyncio.Task[None] | None:
         """The opening under way, begun now unless a large snapshot is loading or this one has only just failed."""
@@ -131,66 +131,62 @@ class Views:
 
     async def _open_newest(self, newest: str) -> None:
         try:
-            view, small = await asyncio.to_thread(self._open)
+            session, small = await asyncio.to_thread(self._open)
         except Exception as error:
             self._fail(newest, error)
         else:
             if small:
-                self._switch(view)
+                self._switch(session)
             else:
-                self._upcoming = view
-            self._warm(view)
+                self._upcoming = session
+            self._warm(session)
         finally:
             self._opening = None
 
-    def _open(self) -> tuple[View, bool]:
-        """A View of the newest snapshot, and whether that is small."""
+    def _open(self) -> tuple[Session, bool]:
+        """A Session of the newest snapshot, and whether that is small."""
         snapshot = self._backend.open_snapshot()
         try:
-            view, small = View(snapshot, Index(snapshot)), _is_small(snapshot)
+            session, small = Session(snapshot, self._pool), _is_small(snapshot)
             if small:
-                _ = view.index.directory  # All else hangs on this, and it shows that the snapshot can be read.
+                _ = session.index.directory  # All else hangs on this, and it shows that the snapshot can be read.
         except BaseException:
             snapshot.close()
             raise
-        return view, small
+        return session, small
 
-    def _warm(self, view: View) -> None:
-        warming = asyncio.get_running_loop().run_in_executor(self._warmer, view.index.warm)
-        warming.add_done_callback(partial(self._warmed, view))
+    def _warm(self, session: Session) -> None:
+        warming = asyncio.get_running_loop().run_in_executor(self._warmer, session.index.warm)
+        warming.add_done_callback(partial(self._warmed, session))
 
-    def _warmed(self, view: View, warming: asyncio.Future[None]) -> None:
+    def _warmed(self, session: Session, warming: asyncio.Future[None]) -> None:
         error = None if warming.cancelled() else warming.exception()
         if self._closed:
             return
-        if view is self._upcoming:
+        if session is self._upcoming:
             self._upcoming = None
             if isinstance(error, Exception):
-                view.snapshot.close()
-                self._fail(view.snapshot.id, error)
+                session.snapshot.close()
+                self._fail(session.snapshot.id, error)
             else:
-                self._switch(view)
-        elif view is self.current and isinstance(error, Exception):
-            self._fail(view.snapshot.id, error)
+                self._switch(session)
+        elif session is self.current and isinstance(error, Exception):
+            self._fail(session.snapshot.id, error)
 
-    def _switch(self, view: View) -> None:
-        old, self.current = self.current, view
+    def _switch(self, session: Session) -> None:
+        old, self.current = self.current, session
         self.trouble = self._failed_id = None
         self.reloads += 1
         self._close_if_unused(old)
-        _log.info("Now serving snapshot %s.", view.snapshot.id)
+        _log.info("Now serving snapshot %s.", session.snapshot.id)
 
-    def _close_if_unused(self, view: View) -> None:
-        if not self._users[view]:
-            del self._users[view]
+    def _close_if_unused(self, session: Session) -> None:
+        if not self._users[session]:
+            del self._users[session]
             loop = asyncio.get_running_loop()
-            loop.run_in_executor(None, self._retire, view.snapshot)
+            loop.run_in_executor(None, session.close)
             # An index has cycles and is old, so left to itself the collector would let several pile up.
             loop.call_later(_SECONDS_TO_LET_GO, gc.collect)
-
-    def _retire(self, snapshot: Snapshot) -> None:
-        snapshot.close()
-        self._pool.release(snapshot)
 
     def _fail(self, snapshot_id: str, error: Exception) -> None:
         self._failed_id, self._retry_at = snapshot_id, time.monotonic() + _SECONDS_BEFORE_RETRY
@@ -210,19 +206,19 @@ def _is_small(snapshot: Snapshot) -> bool:
     return sum(file.stat().st_size for file in snapshot.path.iterdir()) < SMALL_SNAPSHOT
 
 
-class OneViewPerRequest:
-    """Middleware that keeps a View open for as long as a request lasts."""
+class OneSessionPerRequest:
+    """Middleware that keeps a Session open for as long as a request lasts."""
 
-    def __init__(self, app: ASGIApp, views: Views) -> None:
+    def __init__(self, app: ASGIApp, sessions: Sessions) -> None:
         self._app = app
-        self._views = views
+        self._sessions = sessions
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if not scope["path"].endswith(("/healthz", "/metrics")):
-            await self._views.catch_up()
-        view = scope[VIEW_KEY] = self._views.acquire()
+            await self._sessions.catch_up()
+        session = scope[SESSION_KEY] = self._sessions.acquire()
         try:
             await self._app(scope, receive, send)
         finally:
-            del scope[VIEW_KEY]  # An idle connection keeps its last scope.
-            self._views.release(view)
+            del scope[SESSION_KEY]  # An idle connection keeps its last scope.
+            self._sessions.release(session)

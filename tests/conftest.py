@@ -1,6 +1,8 @@
 """Fixtures that every test folder shares."""
 
 import os
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from filelock import FileLock
@@ -8,6 +10,7 @@ from hypothesis import HealthCheck, settings
 
 import computekg
 from tests import needs
+from tests.service.graphs import commit_graph
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
@@ -59,3 +62,29 @@ def real_store(shared_store, data):
 @pytest.fixture(scope="session")
 def full_store(shared_store, data):
     return shared_store("full-store", data / "epoch", data / "top500", data / "eto", empty=False)
+
+
+@pytest.fixture(scope="session")
+def small_store(tmp_path_factory):
+    store = tmp_path_factory.mktemp("small-store")
+    commit_graph(store)
+    return store
+
+
+@pytest.fixture
+def bystander():
+    """A loopback server that must never be called: `.url`, and `.calls` for the paths that were."""
+    calls = []
+
+    class Recorder(BaseHTTPRequestHandler):
+        def do_GET(self):
+            calls.append(self.path)
+            self.send_error(404)
+
+        do_POST = do_GET
+
+    with HTTPServer(("127.0.0.1", 0), Recorder) as server:
+        server.url, server.calls = f"http://127.0.0.1:{server.server_port}/", calls
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()

@@ -27,7 +27,7 @@ def full(full_store):
 
 
 def test_another_order_gives_the_same_graph_and_a_second_ingest_changes_nothing(real_store, data, tmp_path):
-    files = sorted(path for path in data.glob("*/*") if path.is_file())
+    files = sorted(path for folder in ("epoch", "top500", "eto") for path in (data / folder).iterdir())
     random.Random(3).shuffle(files)
     with computekg.open(tmp_path / "store") as graph:
         graph.init(empty=True)

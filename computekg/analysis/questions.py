@@ -1,6 +1,6 @@
 """Every question. REST's routes, the commands and the Python API all follow from this table."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, get_type_hints
@@ -74,10 +74,6 @@ class Question:
     def reply(self) -> type[Reply]:
         declared: type[Reply] = get_type_hints(self.answer)["return"]
         return declared
-
-    def ask(self, index: Index, given: Mapping[str, object]) -> Reply:
-        """A bad, missing or unknown parameter is a ParameterError. None stands for not given."""
-        return self.answer(index, self.parameters.parse(given))
 
 
 _ALL = (

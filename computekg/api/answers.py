@@ -110,7 +110,7 @@ class Answers(Handle):
     def _ask(self, question: str, given: Mapping[str, object]) -> Any:
         from computekg.analysis.questions import QUESTIONS
 
-        return QUESTIONS[question].ask(self._index(), given)
+        return self._session().ask(QUESTIONS[question], given)
 
 
 def _one_of(what: str, allowed: tuple[str, ...]) -> str:

@@ -33,14 +33,14 @@ class Checking(Handle):
 
         if reasoner not in (None, "hermit"):
             raise ParameterError("reasoner", f"'{reasoner}' is not hermit")
-        index = self._index()
+        index = self._session().index
         stored = filtered(index, index.findings, CheckParameters.parse(filters))
         return [*self._hermit(seconds), *stored] if reasoner else stored
 
     def _report(self, findings: list["Finding"]) -> "Checks":
         from computekg.analysis.answers.checks import CheckParameters, report
 
-        return report(self._index(), findings, CheckParameters().unpaged())
+        return report(self._session().index, findings, CheckParameters().unpaged())
 
     def _hermit(self, seconds: float) -> list["Finding"]:
         from computekg.export.document import write_export
@@ -51,5 +51,5 @@ class Checking(Handle):
         with tempfile.TemporaryDirectory() as folder:
             document = Path(folder) / "export.owl"
             with document.open("wb") as out:
-                write_export(self._snapshot(), "rdfxml", out)
+                write_export(self._session().snapshot, "rdfxml", out)
             return check_with_hermit(document, seconds)

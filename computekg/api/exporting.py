@@ -73,23 +73,23 @@ class Exporting(Handle):
         from computekg.store.remote.store import Credentials
 
         credentials = Credentials.from_environment(user, password, token)
-
-        return publish(
-            self._snapshot(),
-            to,
-            credentials,
-            self._progress,
-            store_url=store_url,
-            update_url=update_url,
-            batch_size=batch_size,
-        )
+        with self._store().open_snapshot() as snapshot:
+            return publish(
+                snapshot,
+                to,
+                credentials,
+                self._progress,
+                store_url=store_url,
+                update_url=update_url,
+                batch_size=batch_size,
+            )
 
     def _export(self, out: BinaryIO, form: str, expectations: bool) -> None:
         from computekg.export.backup import write_record
         from computekg.export.document import write_export
 
         if form != "nquads":
-            write_export(self._snapshot(), form, out, expectations)
+            write_export(self._session().snapshot, form, out, expectations)
         elif expectations:
             raise ParameterError("--expectations", "the record holds no ontology; choose another --format")
         else:

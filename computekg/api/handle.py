@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Self
 
 from platformdirs import user_data_path
 
+from computekg.limits import Limits
 from computekg.progress import Progress, silent
-from computekg.store.local import LocalSnapshot, LocalStore
+from computekg.session import Session
+from computekg.sparql.pool import QueryPool
+from computekg.store.local import LocalStore
 
 if TYPE_CHECKING:
-    from computekg.analysis.index.read_index import Index
     from computekg.ingest.commit import Committer
 
 PathName = str | os.PathLike[str]
@@ -28,14 +30,13 @@ class Handle:
         self._local = LocalStore(self.directory)
         self._progress = progress
         self._say = say or (lambda message: None)
-        self._open: LocalSnapshot | None = None
-        self._loaded: Index | None = None
+        self._open: Session | None = None
 
     def close(self) -> None:
         """Lets go of the snapshot, so that it can be pruned. A later call opens one again."""
         if self._open is not None:
             self._open.close()
-        self._open = self._loaded = None
+        self._open = None
 
     def __enter__(self) -> Self:
         return self
@@ -55,17 +56,9 @@ class Handle:
         self.close()
         return Committer(self._local, self._progress)
 
-    def _snapshot(self) -> LocalSnapshot:
+    def _session(self) -> Session:
         store = self._store()
-        if self._open is None or self._open.id != store.current_id():
+        if self._open is None or self._open.snapshot.id != store.current_id():
             self.close()
-            self._open = store.open_snapshot()
+            self._open = Session(store.open_snapshot(), QueryPool(Limits(), 1))
         return self._open
-
-    def _index(self) -> "Index":
-        from computekg.analysis.index.read_index import Index
-
-        snapshot = self._snapshot()
-        if self._loaded is None:
-            self._loaded = Index(snapshot)
-        return self._loaded

@@ -61,7 +61,7 @@ class Querying(Handle):
         else:
             from computekg.analysis.answers.stored_queries import bound_text
 
-            text, note = bound_text(self._index(), found, arguments), found.note or None
+            text, note = bound_text(self._session().index, found, arguments), found.note or None
         return _answer(self._run(text, endpoint, Limits.from_environment(**limits)), note)
 
     def _run(self, text: str, endpoint: str | None, limits: Limits) -> QueryResult:
@@ -71,7 +71,7 @@ class Querying(Handle):
             return query_endpoint(endpoint, Query(text), limits)
         from computekg.sparql.pool import run_query
 
-        return run_query(self._snapshot(), text, limits)
+        return run_query(self._session().snapshot, text, limits)
 
 
 def stored_queries(folders: Sequence[PathName]) -> dict[str, "StoredQuery"]:

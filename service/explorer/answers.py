@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 from urllib.parse import urlencode
 
 from computekg.analysis.index.read_index import Index
@@ -70,7 +70,7 @@ def answer(
 
 
 def ask(visit: PageRequest, function: Callable[[Index, Any], R], /, **given: object) -> R:
-    return function(visit.index, QUESTIONS[function.__name__].parameters.parse(given))
+    return cast(R, visit.session.ask(QUESTIONS[function.__name__], given))
 
 
 def data_links(visit: PageRequest, question: Question, given: Mapping[str, object], total: int | None) -> list[Link]:

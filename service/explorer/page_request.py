@@ -14,7 +14,7 @@ from computekg.rdf.literals import NUMBER_TYPES
 from computekg.rdf.terms import CKG, INFRA, XSD, compact
 from computekg.rdf.triples import Literal, Term
 from computekg.service.explorer.wording import figure, is_web_address
-from computekg.service.http.state import base_url, path_prefix, view_of
+from computekg.service.http.state import base_url, path_prefix, session_of
 
 
 class Link(NamedTuple):
@@ -25,7 +25,8 @@ class Link(NamedTuple):
 class PageRequest:
     def __init__(self, request: Request) -> None:
         self.request = request
-        self.index = view_of(request).index
+        self.session = session_of(request)
+        self.index = self.session.index
         self.base_url = base_url(request)
         self._prefix = path_prefix(request)
         self.path: str = request.scope["path"].removeprefix(self._prefix)

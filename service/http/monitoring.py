@@ -20,8 +20,8 @@ from computekg.errors import BackendError
 from computekg.service.http.cache import ReplyCache
 from computekg.service.http.request_log import RequestLog
 from computekg.service.http.responses import NO_STORE
-from computekg.service.http.state import CurrentView
-from computekg.service.reloading import Views
+from computekg.service.http.state import CurrentSession
+from computekg.service.reloading import Sessions
 from computekg.sparql.pool import QueryPool
 
 _BUCKETS = (0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10.0, 30.0)
@@ -37,13 +37,13 @@ class Health(BaseModel):
 
 
 @router.get("/healthz", summary="Whether queries can be answered")
-async def healthz(request: Request, response: Response, view: CurrentView) -> Health:
-    trouble = request.app.state.views.trouble
+async def healthz(request: Request, response: Response, session: CurrentSession) -> Health:
+    trouble = request.app.state.sessions.trouble
     if isinstance(trouble, BackendError):
         # This route needs no token, so it does not tell where the store is.
         raise HTTPException(503, "The external SPARQL store does not answer.")
     response.headers.update(NO_STORE)
-    return Health(snapshot=view.snapshot.id, stale=trouble is not None)
+    return Health(snapshot=session.snapshot.id, stale=trouble is not None)
 
 
 @router.get("/metrics", summary="Prometheus metrics", response_class=PlainTextResponse)
@@ -54,8 +54,8 @@ async def metrics(request: Request) -> Response:
 class Metrics(Collector):
     """Plain counts, made into metrics when scraped: the library's own counters take a lock on every request."""
 
-    def __init__(self, views: Views, pool: QueryPool, cache: ReplyCache) -> None:
-        self._views, self._pool, self._cache = views, pool, cache
+    def __init__(self, sessions: Sessions, pool: QueryPool, cache: ReplyCache) -> None:
+        self._sessions, self._pool, self._cache = sessions, pool, cache
         self._requests: Counter[tuple[str, int]] = Counter()
         self._durations: defaultdict[str, list[int]] = defaultdict(lambda: [0] * (len(_BUCKETS) + 1))
         self._seconds: defaultdict[str, float] = defaultdict(float)
@@ -70,7 +70,7 @@ class Metrics(Collector):
 
     def collect(self) -> Iterator[Metric]:
         yield from self._of_requests()
-        load, views, cache = self._pool.load(), self._views, self._cache
+        load, sessions, cache = self._pool.load(), self._sessions, self._cache
         yield GaugeMetricFamily("computekg_workers", "Query workers.", load.workers)
         yield GaugeMetricFamily("computekg_queries_running", "Queries in a worker now.", load.running)
         yield GaugeMetricFamily("computekg_queries_waiting", "Queries waiting for a worker.", load.waiting)
@@ -78,10 +78,10 @@ class Metrics(Collector):
         yield CounterMetricFamily("computekg_cache_hits", "Replies from the cache.", cache.hits)
         yield CounterMetricFamily("computekg_cache_misses", "Replies that were not in the cache.", cache.misses)
         yield GaugeMetricFamily("computekg_cache_bytes", "Size of the reply cache.", cache.size)
-        yield CounterMetricFamily("computekg_reloads", "Commits picked up.", views.reloads)
-        yield CounterMetricFamily("computekg_reloads_failed", "Failures to load a commit.", views.failed_reloads)
+        yield CounterMetricFamily("computekg_reloads", "Commits picked up.", sessions.reloads)
+        yield CounterMetricFamily("computekg_reloads_failed", "Failures to load a commit.", sessions.failed_reloads)
         snapshot = GaugeMetricFamily("computekg_snapshot_info", "The snapshot being served.", labels=["id"])
-        snapshot.add_metric([views.current.snapshot.id], 1)
+        snapshot.add_metric([sessions.current.snapshot.id], 1)
         yield snapshot
 
     def _of_requests(self) -> Iterator[Metric]:

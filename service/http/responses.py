@@ -13,7 +13,7 @@ from computekg.limits import MB, Limits
 from computekg.service.http.cache import CachedResponse, Header, ReplyCache, RequestKey
 from computekg.service.http.negotiation import accepts_gzip
 from computekg.service.http.problems import problem_response
-from computekg.service.http.state import VIEW_KEY
+from computekg.service.http.state import SESSION_KEY
 from computekg.service.settings import Settings
 
 NO_STORE = {"Cache-Control": "no-store"}
@@ -37,7 +37,7 @@ class Replies:
         self._cache_control = b"private, no-cache" if settings.token else b"no-cache"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        method, snapshot = scope["method"], scope[VIEW_KEY].snapshot.id
+        method, snapshot = scope["method"], scope[SESSION_KEY].snapshot.id
         deciding: list[bytes] = []
         accept_encoding = known_tags = b""
         for name, value in scope["headers"]:

@@ -11,11 +11,11 @@ from fastapi.routing import APIRoute
 from starlette.types import Receive, Scope, Send
 
 from computekg.analysis.flat import flat_table, to_csv
-from computekg.analysis.index.read_index import Index
 from computekg.analysis.parameters import Parameters
 from computekg.analysis.questions import QUESTIONS, Question
-from computekg.service.http.state import view_of
+from computekg.service.http.state import session_of
 from computekg.service.rest.query_string import documented_parameters, read_query
+from computekg.session import Session
 
 PREFIX = "/api/v1"
 CSV = "text/csv"
@@ -38,16 +38,16 @@ class _DirectRoute(APIRoute):
 def _endpoint(question: Question) -> Callable[[Request], Coroutine[Any, Any, Response]]:
     async def endpoint(request: Request) -> Response:
         given, as_csv = read_query(question, request.scope["query_string"], request.path_params)
-        params, index = question.parameters.parse(given), view_of(request).index
-        if index.is_warm and question.is_quick(index, params):
-            return _response(question, index, params, as_csv)
-        return await asyncio.to_thread(_response, question, index, params, as_csv)
+        params, session = question.parameters.parse(given), session_of(request)
+        if session.index.is_warm and question.is_quick(session.index, params):
+            return _response(question, session, params, as_csv)
+        return await asyncio.to_thread(_response, question, session, params, as_csv)
 
     return endpoint
 
 
-def _response(question: Question, index: Index, params: Parameters, as_csv: bool) -> Response:
-    reply = question.answer(index, params)
+def _response(question: Question, session: Session, params: Parameters, as_csv: bool) -> Response:
+    reply = session.answer(question, params)
     if not as_csv:
         return Response(reply.__pydantic_serializer__.to_json(reply), media_type="application/json")
     headers = {"Content-Disposition": f'inline; filename="{question.name}.csv"'}

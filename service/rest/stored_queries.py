@@ -23,7 +23,7 @@ from computekg.rdf.triples import Literal as RdfLiteral
 from computekg.rdf.triples import Triple, serialize
 from computekg.service.http.negotiation import GRAPH_TYPES, negotiate
 from computekg.service.http.responses import NO_STORE
-from computekg.service.http.state import base_url, path_prefix, view_of
+from computekg.service.http.state import base_url, path_prefix, session_of
 from computekg.service.rest import stored_query_schemas as schemas
 from computekg.service.sparql.querying import answer_query
 from computekg.sparql.query import Query
@@ -106,7 +106,7 @@ def _lister(queries: Mapping[str, StoredQuery]) -> Handler:
         presentation, _ = _parameters(request, [])
         items = [_summary(query, path_prefix(request)) for query in queries.values()]
         reply = Listing[QuerySummary](
-            **view_of(request).index.stamp(), total=len(items), items=page_of(items, presentation, QuerySummary)
+            **session_of(request).index.stamp(), total=len(items), items=page_of(items, presentation, QuerySummary)
         )
         return _csv(flat_table(reply), "queries", reply.total) if presentation.format == "csv" else _json(reply)
 
@@ -115,7 +115,7 @@ def _lister(queries: Mapping[str, StoredQuery]) -> Handler:
 
 def _runner(query: StoredQuery) -> Handler:
     async def run_query(request: Request) -> Response:
-        index = view_of(request).index
+        index = session_of(request).index
         presentation, arguments = _parameters(request, [parameter.name for parameter in query.parameters])
         text = await asyncio.to_thread(bound_text, index, query, arguments)
         result = await answer_query(request, Query(text, base_iri=f"{base_url(request)}/sparql"))
@@ -140,7 +140,7 @@ def _exemplifier(queries: Mapping[str, StoredQuery]) -> Handler:
         media_type = negotiate(request, GRAPH_TYPES)
         form = ox.RdfFormat.from_media_type(media_type)
         assert form
-        triples = await asyncio.to_thread(list, _examples(queries, view_of(request).index, base_url(request)))
+        triples = await asyncio.to_thread(list, _examples(queries, session_of(request).index, base_url(request)))
         return Response(serialize(triples, form, PREFIXES | {"schema": SCHEMA.base}), media_type=media_type)
 
     return sparql_examples

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request, Response
 from computekg.rdf.terms import CKG, DCTERMS, ID, INFRA, PREFIXES, RDF, VOID, XSD, Namespace
 from computekg.rdf.triples import Literal, Term, Triple, from_oxigraph, serialize
 from computekg.service.http.negotiation import GRAPH_TYPES, RESULT_TYPES, negotiate
-from computekg.service.http.state import base_url, view_of
+from computekg.service.http.state import base_url, session_of
 from computekg.service.sparql.querying import answer_query
 from computekg.sparql.query import Query
 
@@ -51,7 +51,7 @@ async def void(request: Request) -> Response:
     facts: list[tuple[str, Term]] = [
         (RDF.type, VOID.Dataset),
         (DCTERMS.title, Literal("computekg: the world's AI compute")),
-        (DCTERMS.identifier, Literal(view_of(request).snapshot.id)),
+        (DCTERMS.identifier, Literal(session_of(request).snapshot.id)),
         (VOID.sparqlEndpoint, f"{base}/sparql"),
         (VOID.uriSpace, Literal(ID.base)),
         (VOID.vocabulary, INFRA.base),

@@ -98,7 +98,7 @@ class Asker:
         self.index = Index(self.snapshot)
 
     def __getattr__(self, question):
-        return lambda **given: QUESTIONS[question].ask(self.index, given)
+        return lambda **given: QUESTIONS[question].answer(self.index, QUESTIONS[question].parameters.parse(given))
 
     def sparql(self, query):
         return [tuple(getattr(term, "text", term) for term in row) for row in self.snapshot.select(query)]

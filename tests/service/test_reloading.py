@@ -90,17 +90,17 @@ def test_a_commit_that_cannot_be_loaded_leaves_the_old_one_serving(client, store
 def test_a_large_snapshot_is_served_only_once_its_index_is_full(tmp_path, monkeypatch):
     monkeypatch.setattr(reloading, "SMALL_SNAPSHOT", 0)
     old = commit_graph(tmp_path)
-    views = reloading.Views(LocalStore(tmp_path), QueryPool(Limits(), 1))
+    sessions = reloading.Sessions(LocalStore(tmp_path), QueryPool(Limits(), 1))
     may_fill, fill = threading.Event(), Index.warm
     monkeypatch.setattr(Index, "warm", lambda index: may_fill.wait(30) and fill(index))
 
     async def follow_a_commit():
         new = commit_graph(tmp_path, "large")
-        await views.catch_up()
-        assert (views.current.snapshot.id, views.current.index.is_warm) == (old, True)
+        await sessions.catch_up()
+        assert (sessions.current.snapshot.id, sessions.current.index.is_warm) == (old, True)
         may_fill.set()
-        await asyncio.to_thread(eventually, lambda: views.current.snapshot.id == new)
-        assert views.current.index.is_warm
-        views.close()
+        await asyncio.to_thread(eventually, lambda: sessions.current.snapshot.id == new)
+        assert sessions.current.index.is_warm
+        sessions.close()
 
     asyncio.run(follow_a_commit())
