@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: serve test lint bench constraints
+.PHONY: serve test quick lint bench constraints
 
 # ARGS reaches the command: make serve ARGS="--port 9000"
 serve: .venv/has-product
@@ -11,6 +11,9 @@ serve: .venv/has-product
 # The tests start hundreds of processes, each of which would otherwise compile the sources afresh.
 test: .venv/has-test
 	env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -ra $(ARGS)
+
+quick:
+	$(MAKE) test ARGS='-m "not slow" $(ARGS)'
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

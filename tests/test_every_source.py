@@ -8,6 +8,8 @@ import pytest
 import computekg
 from computekg.store.local import LocalStore
 
+pytestmark = pytest.mark.slow
+
 
 def default_graph(store):
     with LocalStore(store).open_snapshot() as snapshot:

@@ -10,6 +10,8 @@ from tests.commands import computekg
 from tests.ingest.building import written
 from tests.serving import serving
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def store(tmp_path_factory, data):

@@ -16,6 +16,8 @@ from computekg.cli.main import app
 from tests.commands import computekg
 from tests.needs import CHECKOUT
 
+pytestmark = pytest.mark.slow
+
 README = CHECKOUT / "README.md"
 COMMANDS = CHECKOUT / "docs/commands.md"
 PAGES = [README, *sorted(CHECKOUT.glob("docs/*.md"))]

@@ -18,6 +18,8 @@ from benchmarks.run import SIZES, run
 from benchmarks.serving import running_service
 from tests import needs
 
+pytestmark = pytest.mark.slow
+
 SIZE = min(SIZES)
 
 

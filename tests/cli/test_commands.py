@@ -10,6 +10,8 @@ from tests.commands import computekg
 from tests.ingest.building import CLUSTERS, HARDWARE, written
 from tests.serving import serving
 
+pytestmark = pytest.mark.slow
+
 AWKWARD = "=1+1 [bold]x[/bold] :smile:"
 
 

@@ -24,6 +24,8 @@ from computekg.store.record import EditionBasis, Source, Table, Tier
 from tests.export.exported import MINE, OWN_TERMS, exported, parsed, public_table, snapshot_of, table
 from tests.ontology import owlapi
 
+pytestmark = pytest.mark.slow
+
 RECORD = [public_table(), table("mine", parsed(OWN_TERMS))]
 
 

@@ -5,6 +5,8 @@ from computekg.errors import ComputekgError, InputError, NotFoundError
 from computekg.store.local import LocalStore
 from tests.ingest.building import CLUSTERS, HARDWARE, written
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def graph(tmp_path):

@@ -15,6 +15,8 @@ from tests import needs
 from tests.reasoner.random_worlds import RANGES, ROUNDS, count, demanding, forbidding, inferring, on, random_world
 from tests.reasoner.worlds import EX, World, parse
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def java():

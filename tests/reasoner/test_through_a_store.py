@@ -20,6 +20,8 @@ from computekg.store.remote.store import Credentials, RemoteStore
 from tests import needs
 from tests.reasoner.worlds import EX, HEADER
 
+pytestmark = pytest.mark.slow
+
 POLICY = """
     ckg:Cluster rdfs:subClassOf [ a owl:Restriction; owl:onProperty ckg:ownedBy; owl:cardinality 1 ] .
     :feeds a owl:ObjectProperty; owl:inverseOf infra:dependsOn .

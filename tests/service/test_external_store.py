@@ -1,6 +1,7 @@
 """`serve --endpoint`: the same protection over another server, and the right status when that server is down."""
 
 import httpx
+import pytest
 
 from benchmarks import peers
 from computekg.store.local import LocalStore
@@ -8,6 +9,8 @@ from computekg.store.remote.publish import publish
 from tests import needs
 from tests.service.graphs import EDITION, commit_graph, eventually, problem, values
 from tests.serving import serving
+
+pytestmark = pytest.mark.slow
 
 
 def publish_edition(store, peer, edition):

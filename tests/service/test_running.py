@@ -20,6 +20,8 @@ from computekg.service.settings import Settings
 from tests.needs import CHECKOUT
 from tests.service.graphs import COUNT, ITEMS, SLOW_TO_PARSE, eventually, metric, problem, values
 
+pytestmark = pytest.mark.slow
+
 TOKEN = "s3cret:with-colon"
 BEARER = {"authorization": f"Bearer {TOKEN}"}
 

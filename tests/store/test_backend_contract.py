@@ -21,6 +21,8 @@ from computekg.store.remote.publish import publish
 from computekg.store.remote.store import Credentials, RemoteStore
 from tests.store.invented import AWKWARD_TEXT, MINE, THEIRS, landscape, store_of
 
+pytestmark = pytest.mark.slow
+
 NORTH, SOUTH, CHIP = ID["cluster-north"], ID["cluster-south"], ID["accelerator-z1"]
 TWO, SEVEN, NINE = literal(2), literal(7), literal(9)
 COUNTS = "{ ?c infra:hasGPUCount ?n }"

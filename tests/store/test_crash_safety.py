@@ -15,6 +15,8 @@ from tests.needs import CHECKOUT
 from tests.store import faults
 from tests.store.invented import add, build, sources_in
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=[[], ["old"]], ids=["first commit", "later commit"])
 def before(request, tmp_path):

@@ -9,6 +9,8 @@ from computekg.errors import StoreError
 from computekg.store.local import LocalStore
 from tests.store.invented import add, build, sources_in
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def store(tmp_path):

@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 from docs.screenshot import take_screenshot
 from tests.service.explorer.pages import HOSTILE
 
+pytestmark = pytest.mark.slow
+
 expect.set_options(timeout=30_000)
 
 

@@ -14,6 +14,8 @@ from tests.needs import CHECKOUT
 from tests.service.explorer.pages import CROWD, HOSTILE, Html, Reader
 from tests.serving import serving
 
+pytestmark = pytest.mark.slow
+
 BARE = [*(path for path in PAGES if "{" not in path), "/query", "/terms/ckg:Cluster", "/terms/infra:dependsOn"]
 FILLED = [
     "/search?q=isambard",

@@ -12,6 +12,8 @@ from benchmarks.serving import running_service
 from tests.service.graphs import COUNT, GREEDY, HUGE, ITEMS, RUNAWAY, eventually, metric, problem, values
 from tests.serving import serving
 
+pytestmark = pytest.mark.slow
+
 DIRECT = {"content-type": "application/sparql-query"}
 
 

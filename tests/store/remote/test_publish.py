@@ -12,6 +12,8 @@ from computekg.store.remote.store import Credentials, RemoteStore
 from tests.store.invented import build, store_of, table
 from tests.store.remote.front import Response, front
 
+pytestmark = pytest.mark.slow
+
 COUNT = "SELECT ?n { ?c infra:hasGPUCount ?n }"
 
 

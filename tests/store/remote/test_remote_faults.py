@@ -24,6 +24,8 @@ from computekg.store.remote.syntax import read_query
 from tests.store.invented import store_of
 from tests.store.remote.front import Response, front
 
+pytestmark = pytest.mark.slow
+
 ROWS = 10_050
 ALL = "SELECT ?s ?n { ?s ckg:n ?n }"
 SOME = "SELECT ?s ?n { ?s ckg:n ?n FILTER(?n < 120) }"

@@ -16,6 +16,8 @@ from computekg.store.remote.store import Credentials, query_endpoint
 from tests.serving import serving
 from tests.store.invented import landscape, store_of
 
+pytestmark = pytest.mark.slow
+
 CLUSTER = "cluster-xai-colossus-memphis-phase-3"
 ROUTES = [
     "facilities?current=any&limit=10000",
