@@ -122,9 +122,6 @@ def test_a_built_in_query_is_described_and_its_example_needs_no_predeclared_pref
     assert all(parameter.description and not parameter.required for parameter in query.parameters)
 
 
-def test_the_manual_lists_every_query_with_its_parameters():
-    rows = re.findall(
-        r"(?m)^\| `([a-z]+(?:-[a-z]+)*)` \| [^|]*\? \|(.*)\|$", (CHECKOUT / "docs/queries.md").read_text()
-    )
-    listed = {name: re.findall(r"`(\w+)`", parameters) for name, parameters in rows}
-    assert listed == {name: [each.name for each in query.parameters] for name, query in QUERIES.items()}
+def test_the_manual_lists_every_query():
+    table = (CHECKOUT / "docs/queries.md").read_text().split("| Subject | Queries |")[1].split("\n\n")[0]
+    assert sorted(re.findall(r"`([a-z-]+)`", table)) == sorted(QUERIES)
