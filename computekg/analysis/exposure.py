@@ -8,9 +8,9 @@ from computekg.analysis.index.arrays import Links
 from computekg.analysis.index.facility_table import FacilityTable, State
 from computekg.analysis.index.links import Link, Path, cost_of
 from computekg.analysis.index.read_index import Index, kept
-from computekg.analysis.index.relations import Directed
 from computekg.analysis.index.supply import Exposure, Supply
 from computekg.rdf.terms import CKG
+from computekg.reasoner.owl.expressions import Role
 
 
 def exposure_on(index: Index, supply: Supply, target: int, day: date | None) -> Exposure:
@@ -32,7 +32,7 @@ def path_through_chips(index: Index, exposure: Exposure, table: FacilityTable, s
     if counted is None or state is table.present:
         return ()
     paths = [
-        (counted._replace(object=chip, relation=Directed(CKG.runsOn)), *route.path)
+        (counted._replace(object=chip, relation=Role(CKG.runsOn)), *route.path)
         for chip, _ in state.holdings.of(position)
         if (route := dependents.lost.get(chip) or dependents.core.get(chip))
     ]

@@ -10,7 +10,7 @@ from computekg.analysis.index.values import number
 from computekg.errors import NotFoundError
 from computekg.rdf.terms import OWL, RDFS, SKOS, compact, local_name
 from computekg.rdf.triples import Term
-from computekg.reasoner.owl.axioms import axioms_in_words, axioms_of
+from computekg.reasoner.owl.axioms import axioms_in_words
 from computekg.reasoner.owl.expressions import Role
 
 CLASS = "class"
@@ -42,7 +42,7 @@ class Branch(NamedTuple):
 class Glossary:
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._axioms = axioms_of(index.snapshot)
+        self._axioms = index.relations.axioms
         entries = sorted(self._read(), key=lambda entry: (entry.label.casefold(), entry.iri))
         self.entries = {entry.iri: entry for entry in entries}
         self._children: dict[str, list[Entry]] = {}

@@ -13,12 +13,12 @@ from computekg.analysis.index.arrays import Ints, Links, Mask, ints, mask_of
 from computekg.analysis.index.directory import folded
 from computekg.analysis.index.facility_table import FacilityTable, State
 from computekg.analysis.index.read_index import Index, kept
-from computekg.analysis.index.relations import reached
 from computekg.analysis.index.values import truth
 from computekg.analysis.parameters import Bound, FacilityFilters
 from computekg.analysis.replies import Tally
 from computekg.errors import ParameterError
 from computekg.rdf.terms import CKG
+from computekg.rdf.walks import reachable
 
 UNDATED = "undated"
 NESTED = "part of another facility in the total"
@@ -173,7 +173,7 @@ def variants(index: Index) -> dict[int, list[int]]:
 
 def with_variants(index: Index, parameter: str, names: Sequence[str]) -> list[int]:
     named = index.filter_nodes(parameter, names, "accelerator")
-    return sorted(reached(named, lambda family: variants(index).get(family, ())))
+    return sorted(reachable(named, variants(index)))
 
 
 @kept

@@ -7,9 +7,10 @@ from typing import TypeVar
 Node = TypeVar("Node", bound=Hashable)
 
 
-def reachable(start: Node, edges: Mapping[Node, Iterable[Node]]) -> dict[Node, Node]:
-    """All that can be reached, the start too, nearest first; each with the node before it on a shortest way."""
-    before, queue = {start: start}, deque([start])
+def reachable(starts: Iterable[Node], edges: Mapping[Node, Iterable[Node]]) -> dict[Node, Node]:
+    """All that can be reached, the starts too, nearest first; each with the node before it on a shortest way."""
+    before = {start: start for start in starts}
+    queue = deque(before)
     while queue:
         node = queue.popleft()
         for successor in edges.get(node, ()):
@@ -20,7 +21,7 @@ def reachable(start: Node, edges: Mapping[Node, Iterable[Node]]) -> dict[Node, N
 
 
 def way_to(end: Node, before: Mapping[Node, Node]) -> list[Node]:
-    """The shortest way that `reachable` found, from its start; empty if there is none."""
+    """The shortest way that `reachable` found, from a start; empty if there is none."""
     way = [end] if end in before else []
     while way and before[way[-1]] != way[-1]:
         way.append(before[way[-1]])

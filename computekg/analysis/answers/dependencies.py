@@ -8,12 +8,12 @@ from computekg.analysis.answers.buildouts import members_of
 from computekg.analysis.index.directory import text_of
 from computekg.analysis.index.links import HOP, LinksOf, Path, by_subject, cost_of
 from computekg.analysis.index.read_index import Index, kept
-from computekg.analysis.index.relations import Directed
 from computekg.analysis.paging import page_of
 from computekg.analysis.parameters import Evidence, Name, Page, entity_name
 from computekg.analysis.replies import Entity, Listing, Shape, Step
 from computekg.errors import ParameterError
 from computekg.rdf.terms import CKG, INFRA, local_name
+from computekg.reasoner.owl.expressions import Role
 
 
 class DependencyParameters(Page):
@@ -72,7 +72,7 @@ def dependencies(index: Index, params: DependencyParameters) -> Dependencies:
     )
 
 
-def paths_of(index: Index, node: int, evidence: str, endings: set[Directed]) -> dict[int, Path]:
+def paths_of(index: Index, node: int, evidence: str, endings: set[Role]) -> dict[int, Path]:
     """A shortest path to each dependency. A buildout's are also those of the facilities that count in it."""
     graph = index.supply(evidence).graph
     paths = graph.paths_from(node, endings)
@@ -86,11 +86,11 @@ def paths_of(index: Index, node: int, evidence: str, endings: set[Directed]) -> 
     return paths
 
 
-def _endings(index: Index, relation: str) -> set[Directed]:
+def _endings(index: Index, relation: str) -> set[Role]:
     relations = index.relations
     followed = relations.implying(INFRA.dependsOn) | relations.implying(INFRA.hasPart)
     predicate = relations.resolve(relation)
-    if Directed(predicate) not in followed:
+    if Role(predicate) not in followed:
         names = ", ".join(sorted({relations.name(directed) for directed in followed}))
         raise ParameterError("relation", f"{local_name(predicate)} is no dependency. The dependencies are {names}.")
     return relations.implying(predicate)
@@ -118,7 +118,7 @@ class _Expectations:
         self.links = {
             relation: by_subject(index.links.of(relation))
             for relation in {e.relation for e in expectations}
-            if Directed(relation) not in dependencies
+            if Role(relation) not in dependencies
         }
         self.records = [
             (

@@ -11,7 +11,6 @@ from computekg.analysis.flat import columns_of
 from computekg.analysis.index.arrays import ints, mask_of
 from computekg.analysis.index.facility_table import FacilityTable, State
 from computekg.analysis.index.read_index import Index, kept
-from computekg.analysis.index.relations import reached
 from computekg.analysis.index.values import first_day
 from computekg.analysis.paging import page_of_rows
 from computekg.analysis.parameters import Name, Page, entity_name
@@ -19,6 +18,7 @@ from computekg.analysis.replies import Chips, Entity, Listing, Named, declared
 from computekg.errors import ParameterError
 from computekg.ontology.fields import FACILITY_FIELDS, NUMERIC
 from computekg.rdf.terms import CKG
+from computekg.rdf.walks import reachable
 
 _NUMBERS = [field for field in FACILITY_FIELDS if field.type in NUMERIC]
 FacilityNumbers = declared("FacilityNumbers", _NUMBERS)
@@ -102,9 +102,9 @@ def _phases(index: Index, table: FacilityTable, node: int) -> tuple[list[Moment]
     earlier, later = _neighbouring_phases(index)
 
     def before(phase: int) -> set[int]:
-        return reached([phase], lambda step: earlier.get(step, ()))
+        return set(reachable([phase], earlier))
 
-    related = (before(node) | reached([node], lambda step: later.get(step, ()))) & table.positions.keys()
+    related = (before(node) | set(reachable([node], later))) & table.positions.keys()
     history, moments, undated = index.histories[table.kind], [], []
     for phase in sorted(related, key=lambda phase: (len(before(phase)), phase)):
         position = table.positions[phase]

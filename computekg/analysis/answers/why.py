@@ -1,22 +1,19 @@
 """The asserted facts and the axioms behind a statement."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from computekg.analysis.index.read_index import Index, kept
+from computekg.analysis.index.read_index import Index
 from computekg.analysis.index.values import number, truth
 from computekg.analysis.parameters import Name, Parameters, entity_name
 from computekg.analysis.replies import Reply, Shape
 from computekg.rdf.literals import date_of
 from computekg.rdf.terms import RDF, XSD, compact, local_name
 from computekg.rdf.triples import Literal, Term, Triple
+from computekg.reasoner.explain.asserted import Fact
+from computekg.reasoner.explain.explainer import Explainer, Explanation
 from computekg.store.record import Tier
-
-if TYPE_CHECKING:
-    from computekg.reasoner.explain.asserted import Fact
-    from computekg.reasoner.explain.explainer import Explainer, Explanation
 
 
 class WhyParameters(Parameters):
@@ -58,20 +55,11 @@ class Why(Reply):
     steps: list[Inference]
 
 
-def _explainer(index: Index) -> "Explainer":
-    # The reasoner takes a while to import, and other answers do not need it.
-    from computekg.reasoner.explain.explainer import Explainer
-
-    return Explainer(index.snapshot)
-
-
-_kept_explainer = kept(_explainer)
-
-
 def why(index: Index, params: WhyParameters) -> Why:
     subject, predicate = index.directory.iris[index.node(params.subject)], index.relations.resolve(params.relation)
     candidates = list(_objects(index, subject, predicate, params.object))
-    explained = (_kept_explainer(index).explain(subject, predicate, value) for value in candidates)
+    explainer = Explainer(index.snapshot, index.relations.axioms)
+    explained = (explainer.explain(subject, predicate, value) for value in candidates)
     found = next(filter(None, explained), None)
     statement = _statement(index, found.statement if found else (subject, predicate, candidates[0]))
     facts = [_fact(index, fact) for fact in found.facts] if found else []
@@ -130,7 +118,7 @@ def _spelled(index: Index, term: Term) -> tuple[str, str]:
     return (term.text, term.text) if isinstance(term, Literal) else (compact(term).strip("<>"), local_name(term))
 
 
-def _fact(index: Index, fact: "Fact") -> AssertedFact:
+def _fact(index: Index, fact: Fact) -> AssertedFact:
     best = next((one for one in fact.sources if one.tier != Tier.MODEL_LABELLED), next(iter(fact.sources), None))
     return AssertedFact(
         **dict(_statement(index, fact.statement)),
@@ -140,14 +128,14 @@ def _fact(index: Index, fact: "Fact") -> AssertedFact:
     )
 
 
-def _hint(index: Index, value: Term, found: "Explanation | None") -> str:
+def _hint(index: Index, value: Term, found: Explanation | None) -> str:
     node = None if found else index.directory.entity(value)
     if node is None or index.directory.kinds[node] != "country":
         return ""
     return " A dependency is on a supplier, not on its country: `impact` gives the paths to the suppliers based there."
 
 
-def _summary(statement: Statement, found: "Explanation | None", facts: list[AssertedFact]) -> str:
+def _summary(statement: Statement, found: Explanation | None, facts: list[AssertedFact]) -> str:
     if found is None:
         return f"The graph has no evidence that {statement}. That is unknown, not false."
     sources = ", ".join(dict.fromkeys(fact.source for fact in facts))

@@ -10,13 +10,13 @@ import numpy as np
 from computekg.analysis.index.arrays import FieldArray, Ints, Links, Mask, ints, read_only
 from computekg.analysis.index.directory import Directory
 from computekg.analysis.index.observations import Holding, Holdings, read_holdings
-from computekg.analysis.index.relations import reached
 from computekg.analysis.index.tallies import Sums
 from computekg.analysis.index.values import Value, read_field
 from computekg.analysis.replies import Chips, Facility
 from computekg.ontology.fields import FACILITY_FIELDS, FieldType
 from computekg.ontology.kinds import FACILITY_KINDS
 from computekg.rdf.terms import CKG, INFRA
+from computekg.rdf.walks import reachable
 
 LINKED = {"owner": CKG.ownedBy, "user": CKG.usedBy, "buildout": CKG.inBuildout}
 _MOST_KEPT = 10_000
@@ -87,7 +87,7 @@ class FacilityTable:
             (position, self.positions[other])
             for position, node in enumerate(self.nodes)
             if node in linked
-            for other in reached(linked[node], lambda step: linked.get(step, ()))
+            for other in reachable(linked[node], linked)
             if other != node and other in self.positions
         ]
         return Links(ints(pair[0] for pair in pairs), ints(pair[1] for pair in pairs))

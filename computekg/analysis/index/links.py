@@ -6,10 +6,11 @@ from heapq import heappop, heappush
 from typing import NamedTuple
 
 from computekg.analysis.index.directory import Directory
-from computekg.analysis.index.relations import Directed, Relations, reached
+from computekg.analysis.index.relations import Relations
 from computekg.analysis.index.sources import DERIVED, Sources
 from computekg.analysis.replies import Step
 from computekg.rdf.terms import DERIVED_GRAPH, INFRA
+from computekg.reasoner.owl.expressions import Role
 
 INFERRED = "inferred"
 """Stands in the place of a source for a link that follows from a user's own property chain."""
@@ -21,7 +22,7 @@ HOP = 1 << 20
 class Link(NamedTuple):
     subject: int
     object: int
-    relation: Directed
+    relation: Role
     source: str
     cost: int
 
@@ -30,7 +31,7 @@ class Link(NamedTuple):
         return self.cost > HOP
 
     def turned(self) -> "Link":
-        return self._replace(subject=self.object, object=self.subject, relation=self.relation.turned())
+        return self._replace(subject=self.object, object=self.subject, relation=self.relation.inverse())
 
 
 Path = tuple[Link, ...]
@@ -44,9 +45,8 @@ def by_subject(links: Iterable[Link]) -> LinksOf:
     return found
 
 
-def linked_from(start: int, links: LinksOf) -> set[int]:
-    """The start, and all that the links lead to from it."""
-    return reached([start], lambda node: (link.object for link in links.get(node, ())))
+def objects_of(links: LinksOf) -> dict[int, list[int]]:
+    return {node: [link.object for link in own] for node, own in links.items()}
 
 
 class StatedLinks:
@@ -57,7 +57,7 @@ class StatedLinks:
         self._graphs = [(s.iri, s.name, HOP + s.is_model_labelled) for s in ranked]
         # What the build derives can rest on any source, so it is credited only where no source states it.
         self._graphs.append((DERIVED_GRAPH, DERIVED, HOP))
-        self._read: dict[Directed, list[Link]] = {}
+        self._read: dict[Role, list[Link]] = {}
         self.step = lru_cache(maxsize=50_000)(self._step)
 
     def of(self, *predicates: str, sourced: bool = False) -> Iterator[Link]:
@@ -67,13 +67,13 @@ class StatedLinks:
                 self._read[relation] = list(self._stated(relation))
             yield from (link for link in self._read[relation] if not (sourced and link.is_model_labelled))
 
-    def _stated(self, relation: Directed) -> Iterator[Link]:
-        statement = f"?s <{relation.property}> ?o"
+    def _stated(self, relation: Role) -> Iterator[Link]:
+        statement = f"?s <{relation.iri}> ?o"
         # A statement that lost to another source's is not in the default graph.
         patterns = [
             (f"GRAPH <{graph}> {{ {statement} }} {statement}", name, cost) for graph, name, cost in self._graphs
         ]
-        patterns += [(pattern, INFERRED, HOP) for pattern in self._chains.get(relation.property, ())]
+        patterns += [(pattern, INFERRED, HOP) for pattern in self._chains.get(relation.iri, ())]
         variables = "?o ?s" if relation.backwards else "?s ?o"
         seen: set[tuple[int, int]] = set()
         for pattern, source, cost in patterns:
@@ -88,7 +88,10 @@ class StatedLinks:
         patterns: dict[str, list[str]] = {}
         for head, chain in self._relations.chains():
             stops = ["?s", *(f"?via{n}" for n in range(1, len(chain))), "?o"]
-            steps = (f"{stops[n]} <{predicate}> {stops[n + 1]} ." for n, predicate in enumerate(chain))
+            ends = (
+                (stops[n + step.backwards], step.iri, stops[n + 1 - step.backwards]) for n, step in enumerate(chain)
+            )
+            steps = ("{} <{}> {} .".format(*triple) for triple in ends)
             patterns.setdefault(head, []).append(" ".join(steps))
         return patterns
 
@@ -110,8 +113,9 @@ class DependencyGraph:
     def __init__(self, stated: StatedLinks, relations: Relations, sourced: bool) -> None:
         self.dependencies = relations.implying(INFRA.dependsOn)
         self.leaving = by_subject(stated.of(INFRA.dependsOn, INFRA.hasPart, sourced=sourced))
+        self.next = objects_of(self.leaving)
 
-    def paths_from(self, start: int, endings: set[Directed]) -> dict[int, Path]:
+    def paths_from(self, start: int, endings: set[Role]) -> dict[int, Path]:
         """A shortest path to each node that can be reached with one of `endings` as the last link."""
         arrivals: dict[int, tuple[int, Link]] = {}
         came_by: dict[int, Link | None] = {}

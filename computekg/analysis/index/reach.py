@@ -12,9 +12,11 @@ from typing import NamedTuple
 from computekg.analysis.index.arrays import Links, Mask, ints, mask_of
 from computekg.analysis.index.directory import Directory
 from computekg.analysis.index.links import DependencyGraph, Link, Path, cost_of
-from computekg.analysis.index.relations import Directed, Relations, reached
+from computekg.analysis.index.relations import Relations
 from computekg.ontology.kinds import FACILITY_KINDS
 from computekg.rdf.terms import CKG
+from computekg.rdf.walks import reachable
+from computekg.reasoner.owl.expressions import Role
 
 ESTATE_KINDS = (*FACILITY_KINDS, "component")
 
@@ -40,7 +42,7 @@ class Reach:
         linked_to = {link.object for links in graph.leaving.values() for link in links}
         linked_to.update(directory.of_kind("accelerator"))  # A site may hold one on another day than today.
         suppliers = (node for node in linked_to if directory.kinds[node] not in ESTATE_KINDS)
-        self.core = reached(suppliers, lambda node: (link.object for link in graph.leaving.get(node, ())))
+        self.core = set(reachable(suppliers, graph.next))
         self._entering: dict[int, list[Link]] = {}
         for node in sorted(self.core):
             for link in graph.leaving.get(node, ()):
@@ -55,7 +57,7 @@ class Reach:
         """The nodes of the core on which some facility depends."""
         entries = {key // 2 for key in self._by_any.distinct_keys} & self.core
         leaving, dependencies = self._graph.leaving, self._graph.dependencies
-        met = reached(entries, lambda node: (link.object for link in leaving.get(node, ())))
+        met = reachable(entries, self._graph.next)
         found = {link.object for node in met for link in leaving.get(node, ()) if link.relation in dependencies}
         return found | {key // 2 for key in self._by_any.distinct_keys if key % 2} & self.core
 
@@ -75,7 +77,7 @@ class Reach:
         yield from self._to_core([link for link in leaving if link.relation in self._needs])
         yield from self._to_core([link for link in leaving if link.relation in self._hosts], self._runs_on)
 
-    def _to_core(self, first_links: Sequence[Link], avoided: Set[Directed] = frozenset()) -> Iterator[Link]:
+    def _to_core(self, first_links: Sequence[Link], avoided: Set[Role] = frozenset()) -> Iterator[Link]:
         waiting, seen = list(first_links), set()
         while waiting:
             if (link := waiting.pop()).relation in avoided:

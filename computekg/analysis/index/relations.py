@@ -1,38 +1,16 @@
 """What the ontology, with users' own axioms, says about properties and classes."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from computekg.analysis.index.directory import text_of
 from computekg.errors import ParameterError
 from computekg.rdf.terms import CKG, INFRA, OWL, PREFIXES, RDF, XSD, local_name
+from computekg.reasoner.owl.axioms import Axioms, axioms_of
+from computekg.reasoner.owl.expressions import Role
 from computekg.store.backend import Snapshot
-
-Node = TypeVar("Node", bound=Hashable)
-
-
-def reached(starts: Iterable[Node], following: Callable[[Node], Iterable[Node]]) -> set[Node]:
-    """The starts and all that follows from them. It ends on cycles."""
-    seen = set(starts)
-    waiting = list(seen)
-    while waiting:
-        for other in following(waiting.pop()):
-            if other not in seen:
-                seen.add(other)
-                waiting.append(other)
-    return seen
-
-
-class Directed(NamedTuple):
-    """A property, read forwards or backwards."""
-
-    property: str
-    backwards: bool = False
-
-    def turned(self) -> "Directed":
-        return Directed(self.property, not self.backwards)
 
 
 class Expectation(NamedTuple):
@@ -50,44 +28,27 @@ class Relations:
         return sorted(tuple(map(text_of, row)) for row in rows)
 
     @cached_property
+    def axioms(self) -> Axioms:
+        return axioms_of(self._snapshot)
+
+    @cached_property
     def inverses(self) -> dict[str, str]:
         pairs = self._rows("?a ?b", "?a owl:inverseOf ?b")
         return {a: b for pair in pairs for a, b in (pair, pair[::-1]) if not b.startswith("_:")}
 
-    @cached_property
-    def _narrower(self) -> dict[Directed, list[Directed]]:
-        pairs = [(Directed(a), Directed(b)) for a, b in self._rows("?a ?b", "?a rdfs:subPropertyOf ?b")]
-        same = [(Directed(a), Directed(b)) for a, b in self._rows("?a ?b", "?a owl:equivalentProperty ?b")]
-        same += [(Directed(a), Directed(b, True)) for a, b in self._rows("?a ?b", "?a owl:inverseOf ?b")]
-        same += [(Directed(a), Directed(a, True)) for (a,) in self._rows("?a", "?a a owl:SymmetricProperty")]
-        narrower: dict[Directed, list[Directed]] = {}
-        for narrow, broad in (*pairs, *same, *((b, a) for a, b in same)):
-            narrower.setdefault(broad, []).append(narrow)
-            narrower.setdefault(broad.turned(), []).append(narrow.turned())
-        return narrower
-
-    def implying(self, predicate: str) -> set[Directed]:
+    def implying(self, predicate: str) -> set[Role]:
         """The properties whose statements, read in the given direction, are statements of this one too."""
-        found = reached([Directed(predicate)], lambda broad: self._narrower.get(broad, ()))
-        return {directed for directed in found if not directed.property.startswith("_:")}
+        return set(self.axioms.subroles(Role(predicate)))
 
-    def name(self, directed: Directed) -> str:
-        if not directed.backwards:
-            return local_name(directed.property)
-        inverse = self.inverses.get(directed.property)
-        return local_name(inverse) if inverse else "^" + local_name(directed.property)
+    def name(self, role: Role) -> str:
+        if not role.backwards:
+            return local_name(role.iri)
+        inverse = self.inverses.get(role.iri)
+        return local_name(inverse) if inverse else "^" + local_name(role.iri)
 
-    def chains(self) -> Iterator[tuple[str, list[str]]]:
+    def chains(self) -> Iterator[tuple[str, tuple[Role, ...]]]:
         """Users' own property chains, each after the property that it implies."""
-        heads = self._rows("?head ?list", "?head owl:propertyChainAxiom ?list")
-        # A list is followed in one query, as another server may relabel its blank nodes between two.
-        for length in range(2, 7) if len(heads) > 1 else ():
-            cells = " ".join(f"?c{n} rdf:first ?p{n} . ?c{n} rdf:rest ?c{n + 1} ." for n in range(length))
-            pattern = f"?head owl:propertyChainAxiom ?c0 . {cells} FILTER(?c{length} = <{RDF.nil}>)"
-            for head, *chain in self._rows(" ".join(["?head", *(f"?p{n}" for n in range(length))]), pattern):
-                is_built_in = (head, chain) == (INFRA.dependsOn, [INFRA.hasPart, INFRA.dependsOn])
-                if not is_built_in and not any(step.startswith("_:") for step in chain):
-                    yield head, chain
+        return ((rule.conclusion, rule.path) for rule in self.axioms.own_chains)
 
     @cached_property
     def labels(self) -> dict[str, str]:

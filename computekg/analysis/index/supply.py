@@ -10,12 +10,13 @@ import numpy as np
 
 from computekg.analysis.index.arrays import Floats, Links, Mask, mask_of
 from computekg.analysis.index.directory import Directory
-from computekg.analysis.index.links import DependencyGraph, LinksOf, Path, StatedLinks, by_subject, linked_from
+from computekg.analysis.index.links import DependencyGraph, LinksOf, Path, StatedLinks, by_subject, objects_of
 from computekg.analysis.index.observations import Holdings
 from computekg.analysis.index.reach import Dependents, Reach
-from computekg.analysis.index.relations import Relations, reached
+from computekg.analysis.index.relations import Relations
 from computekg.ontology.kinds import FACILITY_KINDS
 from computekg.rdf.terms import CKG, INFRA, SUPPLIER_ROLES
+from computekg.rdf.walks import reachable
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Supply:
         self._sourced = sourced
         self._facilities = [node for kind in FACILITY_KINDS for node in directory.of_kind(kind)]
         self.graph = DependencyGraph(stated, relations, sourced)
-        self._makes_up = set().union(*map(relations.implying, (INFRA.hasPart, CKG.runsOn, CKG.variantOf)))
+        self._made_of = objects_of(self._by_subject(INFRA.hasPart, CKG.runsOn, CKG.variantOf))
         self.exposure = lru_cache(maxsize=128)(self._exposure)
         self._known = lru_cache(maxsize=None)(self._suppliers_known)
 
@@ -82,8 +83,8 @@ class Supply:
         return self._by_subject(CKG.goesInto, CKG.isTypeOf)
 
     @cached_property
-    def _families(self) -> LinksOf:
-        return self._by_subject(CKG.variantOf)
+    def _families(self) -> dict[int, list[int]]:
+        return objects_of(self._by_subject(CKG.variantOf))
 
     def lost_with(self, target: int) -> dict[int, Path]:
         """What goes with the target, and the way from each to it.
@@ -97,8 +98,7 @@ class Supply:
 
     def made_of(self, whole: int) -> set[int]:
         """Something itself, its parts, its accelerators and their families."""
-        leaving = self.graph.leaving
-        return reached([whole], lambda node: (k.object for k in leaving.get(node, ()) if k.relation in self._makes_up))
+        return set(reachable([whole], self._made_of))
 
     def affected(self, target: int) -> Mask:
         return self.reach.facilities(self.reach.dependents(self.lost_with(target)))
@@ -134,10 +134,10 @@ class Supply:
 
     def _gathered(self, predicate: str, *through: str) -> Links:
         """From each facility to the objects of a property, its own and those of what `through` leads to."""
-        stated, leading = self._by_subject(predicate), self._by_subject(*through)
+        stated, leading = self._by_subject(predicate), objects_of(self._by_subject(*through))
         found = {}
         for node in self._facilities:
-            holders = linked_from(node, leading)
+            holders = reachable([node], leading)
             found[node] = list({link.object for holder in holders for link in stated.get(holder, ())})
         return Links.among(self._facilities, found)
 
@@ -179,7 +179,7 @@ class Supply:
         stated = self._by_subject(role)
         found = {}
         for node in self._all_models:
-            kin = linked_from(node, self._families)
+            kin = reachable([node], self._families)
             found[node] = {link.object for member in kin for link in stated.get(member, ())}
         return found
 

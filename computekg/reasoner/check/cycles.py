@@ -60,7 +60,7 @@ def _ring(edges: Edges) -> list[Term]:
     start = min(looped, key=ntriples, default=None)
     if start is None:
         return []
-    before = reachable(start, {node: sorted(ends, key=ntriples) for node, ends in edges.items()})
+    before = reachable([start], {node: sorted(ends, key=ntriples) for node, ends in edges.items()})
     return way_to(next(node for node in before if start in edges[node]), before)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from computekg.rdf.triples import Term, Triple
@@ -39,12 +38,9 @@ class Explanation:
 class Explainer:
     """Keep one for as long as its snapshot: it reads the axioms once. Threads can share it."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, axioms: Axioms | None = None) -> None:
         self._snapshot = snapshot
-
-    @cached_property
-    def axioms(self) -> Axioms:
-        return axioms_of(self._snapshot)
+        self.axioms = axioms or axioms_of(snapshot)
 
     def explain(self, subject: str, predicate: str, value: Term) -> Explanation | None:
         """None if the graph does not have the statement. The IRIs must be valid ones."""

@@ -49,7 +49,7 @@ def _hierarchy_proof(statement: Triple, axioms: Axioms) -> Proof | None:
 
 
 def _ascent(low: Node, high: Node, parents: dict[Node, dict[Node, Axiom]]) -> list[tuple[Node, Axiom]]:
-    way = way_to(high, reachable(low, parents))
+    way = way_to(high, reachable([low], parents))
     return [(parent, parents[child][parent]) for child, parent in pairwise(way)]
 
 

@@ -12,7 +12,7 @@ from computekg.reasoner.owl.compiler import compile_axioms
 from computekg.reasoner.owl.datatypes import INTEGER_BOUNDS
 from computekg.reasoner.owl.expressions import ANY_LITERAL, AtLeast, AtMost, DataRange, Not, OneOf, Only, Role
 from computekg.reasoner.owl.parser import CONSTRUCTORS
-from computekg.reasoner.owl.rules import Axiom, Expectation, Rules
+from computekg.reasoner.owl.rules import Axiom, Expectation, PathRule, Rules
 from computekg.reasoner.owl.wording import with_article
 from computekg.store.backend import Snapshot
 
@@ -39,13 +39,13 @@ class Axioms:
 
     def superclasses(self, cls: str) -> set[str]:
         """Reflexive and transitive, like the other walks here."""
-        return set(reachable(cls, self.class_parents))
+        return set(reachable([cls], self.class_parents))
 
     def subclasses(self, cls: str) -> set[str]:
-        return set(reachable(cls, self._class_children))
+        return set(reachable([cls], self._class_children))
 
     def superproperties(self, iri: str) -> set[str]:
-        return {role.iri for role in reachable(Role(iri), self.role_parents) if not role.backwards}
+        return {role.iri for role in reachable([Role(iri)], self.role_parents) if not role.backwards}
 
     def subproperties(self, iri: str) -> set[str]:
         return {role.iri for role in self.subroles(Role(iri)) if not role.backwards}
@@ -53,8 +53,19 @@ class Axioms:
     def subroles(self, role: Role) -> tuple[Role, ...]:
         """The roles that imply this one, inverses among them, nearest first."""
         if role not in self._subroles:
-            self._subroles[role] = tuple(reachable(role, self._role_children))
+            self._subroles[role] = tuple(reachable([role], self._role_children))
         return self._subroles[role]
+
+    @cached_property
+    def own_chains(self) -> list[PathRule]:
+        """Users' property chains: those other than transitivity and a whole's dependence on what its parts need."""
+        return [
+            rule
+            for rule in self.rules.path_rules
+            if len(rule.path) > 1
+            and rule.path != (Role(rule.conclusion),) * 2
+            and (rule.conclusion, rule.path) != (INFRA.dependsOn, (Role(INFRA.hasPart), Role(INFRA.dependsOn)))
+        ]
 
     @cached_property
     def single_valued(self) -> set[Role]:

@@ -1,11 +1,12 @@
 """Warnings about axioms that take the ontology outside OWL 2 DL, where HermiT and Protégé's reasoners stop."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 
 from computekg.rdf.literals import number_of
 from computekg.rdf.terms import OWL, RDF, RDFS, XSD, compact, local_name
 from computekg.rdf.triples import Graph, is_blank
+from computekg.rdf.walks import reachable
 from computekg.reasoner.check.findings import Finding, Severity
 from computekg.reasoner.owl.signature import (
     BUILT_IN_ANNOTATIONS,
@@ -80,7 +81,7 @@ def _composite_misuse(signature: Signature) -> Iterator[Finding]:
     """A property that can follow from several steps may not be counted or forbidden."""
     above = _hierarchy(signature)
     stepped = signature.typed(OWL.TransitiveProperty) | signature.graph.pairs(OWL.propertyChainAxiom).keys()
-    composite = _reachable(stepped, above)
+    composite = set(reachable(stepped, above))
     for term, use in _uses_that_need_simple(signature):
         if term in composite:
             fault = f"is transitive or follows from a chain or from a transitive property, so it cannot {use}"
@@ -109,7 +110,7 @@ def _irregular_chains(signature: Signature) -> Iterator[Finding]:
         for step in steps:
             leads_to[step].add(head)
     for head, steps in inner:
-        for step in _reachable([head], leads_to).intersection(steps):
+        for step in reachable([head], leads_to).keys() & steps:
             fault = f"follows from a chain through {compact(_named(signature, step))}, which follows from it in turn"
             yield _warning(_named(signature, head), fault, "Let the chain conclude a new property.")
 
@@ -157,13 +158,6 @@ def _hierarchy(signature: Signature) -> defaultdict[str, set[str]]:
         above[one].add(other)
         above[other].add(one)
     return above
-
-
-def _reachable(starts: Iterable[str], edges: Mapping[str, set[str]]) -> set[str]:
-    reached = frontier = set(starts)
-    while frontier := {after for term in frontier for after in edges.get(term, ())} - reached:
-        reached = reached | frontier
-    return reached
 
 
 def _named(signature: Signature, term: str) -> str:
