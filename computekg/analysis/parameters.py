@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from difflib import get_close_matches
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self, get_origin
 
 from pydantic import (
     BaseModel,
@@ -52,6 +52,10 @@ class Parameters(BaseModel):
     @classmethod
     def names(cls) -> list[str]:
         return [field.alias or name for name, field in cls.model_fields.items()]
+
+    @classmethod
+    def is_repeatable(cls, name: str) -> bool:
+        return get_origin(cls.model_fields[name].annotation) is tuple
 
 
 def unknown_parameter(name: str, known: list[str]) -> ParameterError:

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from computekg.analysis.questions import COMMANDS
 from computekg.api import KnowledgeGraph
 from computekg.cli import commits, exporting
 from computekg.cli.check import check
@@ -17,20 +18,15 @@ from computekg.cli.serve import serve
 from computekg.cli.terminal import progress_bar, say, show
 from computekg.errors import ComputekgError, ParameterError
 
-_ANSWERS = (
-    *("search", "show", "list", "totals", "series", "timeline", "compare"),
-    *("deps", "why", "impact", "chokepoints", "estimate", "sources"),
-)
-
 
 class _Commands(TyperGroup):
-    """Makes an answering command only when it is called for, since that imports the whole analysis."""
+    """Makes an answering command only when it is called for, since that imports its answer."""
 
     def list_commands(self, ctx: Any) -> list[str]:
-        return [*super().list_commands(ctx), *_ANSWERS]
+        return [*super().list_commands(ctx), *COMMANDS]
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        if cmd_name not in _ANSWERS:
+        if cmd_name not in COMMANDS:
             return super().get_command(ctx, cmd_name)
         from computekg.cli.questions import answer_command
 

@@ -8,49 +8,36 @@ import typer
 from pydantic.fields import FieldInfo
 
 from computekg.analysis.flat import flat_table, to_csv
-from computekg.analysis.questions import QUESTIONS, Question
-from computekg.api.answers import ESTIMATES, LISTS
+from computekg.analysis.questions import COMMANDS, GROUPS, Question
 from computekg.api.querying import stored_queries
 from computekg.cli.options import QueryFolders, TableFormat, graph_of
 from computekg.cli.replies import show_reply
 from computekg.cli.terminal import emit, emit_json, show_table
 
-_QUESTION_OF = {"show": "entity", "deps": "dependencies"}
-_ARGUMENTS = ("id", "q", "subject", "object")
-
 
 def answer_command(name: str) -> Any:
     """The command of this name, or for `list` and `estimate` the group."""
     app = typer.Typer(add_completion=False, no_args_is_help=True, name=name)
+    if name in GROUPS:
+        app.info.help = f"{GROUPS[name]}."
+    for what, question in COMMANDS[name].items():
+        app.command(what or name, help=f"{question.summary}.")(_handler(question))
     if name == "list":
-        app.info.help = "List facilities, accelerators, buildouts and more, with filters."
-        for what in LISTS:
-            _add(app, what, QUESTIONS[what])
         app.command("queries")(_list_queries)
-    elif name == "estimate":
-        app.info.help = "Estimate scaling, failures or a training run."
-        for what in ESTIMATES:
-            _add(app, what, QUESTIONS[f"estimate_{what}"])
-    else:
-        _add(app, name, QUESTIONS[_QUESTION_OF.get(name, name)])
     command: Any = typer.main.get_command(app)
     command.rich_help_panel = "Ask"
     return command
 
 
-def _add(app: typer.Typer, name: str, question: Question) -> None:
-    app.command(name, help=f"{question.summary}.")(_handler(question))
-
-
 def _handler(question: Question) -> Callable[..., None]:
     def ask(ctx: typer.Context, form: str, **given: Any) -> None:
-        reply = graph_of(ctx)._ask(question.name, {name: value for name, value in given.items() if value != []})
+        reply = graph_of(ctx)._ask(question, **{name: value for name, value in given.items() if value != []})
         if form == "json":
             emit(reply.model_dump_json())
         elif form == "csv":
             emit(to_csv(*flat_table(reply)))
         else:
-            show_reply(reply, question.name, given.get("sort"))
+            show_reply(reply, [*question.columns.split(), (given.get("sort") or "").removeprefix("-")])
 
     parameters = [_parameter("ctx", typer.Context), *_parameters(question), _parameter("form", TableFormat, "table")]
     ask.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -60,10 +47,13 @@ def _handler(question: Question) -> Callable[..., None]:
 
 def _parameters(question: Question) -> Iterator[inspect.Parameter]:
     """All are taken as text, so that a command refuses just what the route refuses, in the same words."""
-    for name, field in question.parameters.model_fields.items():
-        text: Any = list[str] if get_origin(field.annotation) is tuple else str
-        if name in _ARGUMENTS or question.name == "why":
-            yield _parameter(name, Annotated[text, typer.Argument(help=field.description)])
+    fields = question.parameters.model_fields
+    for name in dict.fromkeys([*question.arguments, *fields]):
+        field = fields[name]
+        text: Any = list[str] if question.parameters.is_repeatable(name) else str
+        default = inspect.Parameter.empty if field.is_required() else None
+        if name in question.arguments:
+            yield _parameter(name, Annotated[text | None, typer.Argument(help=field.description)], default)
             continue
         option = typer.Option(
             "--" + (field.alias or name).replace("_", "-"),
@@ -72,7 +62,6 @@ def _parameters(question: Question) -> Iterator[inspect.Parameter]:
             show_default=False if field.is_required() or field.default in (None, ()) else str(field.default),
             rich_help_panel="Number filters" if name.startswith(("min_", "max_")) else None,
         )
-        default = inspect.Parameter.empty if field.is_required() else None
         yield _parameter(name, Annotated[text | None, option], default)
 
 

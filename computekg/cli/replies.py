@@ -1,7 +1,7 @@
 """Replies for people: a table of the columns that matter, paths as trees, and what the figures cover."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from functools import singledispatch
 
 from computekg.analysis.answers.chokepoints import Chokepoints
 from computekg.analysis.answers.compare import Compare
@@ -16,35 +16,23 @@ from computekg.analysis.replies import SUMMED, Coverage, Listing, Reply, Step, T
 from computekg.cli.findings import described
 from computekg.cli.terminal import Branches, counted, say, show, show_table, show_tree, written
 
-_CAPACITY = ("gpu_count", "power_mw", "it_power_mw", "h100_equivalents")
-_COLUMNS: Mapping[str, Sequence[str]] = {
-    "search": ("id", "name", "kind"),
-    "facilities": ("name", "status", "country", "owners", *_CAPACITY, "rank", "rmax_tflops", "operational_since"),
-    "accelerators": ("name", "memory_gb", "tdp_w", "bf16_tflops", "fp8_tflops", "fp8_tflops_per_watt", "release_date"),
-    "buildouts": ("name", "site_count", *_CAPACITY, "projected_power_mw", "target_power_mw", "pledged"),
-    "organizations": ("id", "name", "country", "roles"),
-    "models": ("name", "developers", "release_date", "training_flop", "accelerators"),
-    "inputs": ("name", "type", "top_provider", "top_share_percent", "year"),
-    "sources": ("name", "tier", "edition", "licence", "credit"),
-    "series": ("date", "projected", "name", "count", *_CAPACITY, "missing_power_mw", "missing_h100_equivalents"),
-    "timeline": ("date", "projected", "name", *_CAPACITY, "capital_cost_usd"),
-    "checks": ("severity", "source", "row", "message"),
-}
 _NOT_COMPARED = ("id", "iri", "name", "own_dependencies", "caveat")
 
 
-def show_reply(reply: Reply, question: str, sort: str | None) -> None:
-    own_way = next((shower for shape, shower in _SHOWERS if isinstance(reply, shape)), None)
-    if own_way:
-        own_way(reply)
-    else:
-        _show_columns(reply, [*_COLUMNS[question], (sort or "").removeprefix("-")])
+def show_reply(reply: Reply, columns: Sequence[str]) -> None:
+    if _show_own_way(reply) is NotImplemented:
+        _show_columns(reply, columns)
     if isinstance(reply, Listing) and len(reply.items) < reply.total:
         say(f"{len(reply.items):,} of {reply.total:,} shown; --limit and --offset give more.")
     if isinstance(coverage := getattr(reply, "coverage", None), Coverage):
         _show_coverage(coverage)
     if credits := [f"{credit.source} ({credit.edition})" for credit in reply.credits]:
         say(f"Sources: {', '.join(credits)}. `computekg sources` gives credits and licences.")
+
+
+@singledispatch
+def _show_own_way(reply: Reply) -> object:
+    return NotImplemented
 
 
 def _show_columns(reply: Reply, wanted: Sequence[str]) -> None:
@@ -77,6 +65,7 @@ def _show_tallies(heading: str, tallies: Sequence[tuple[str, Tally]]) -> None:
     show_table([heading, "count", *fields, "members without"], rows)
 
 
+@_show_own_way.register
 def _show_totals(reply: Totals) -> None:
     groups = [(group.name or "(none given)", group) for group in reply.items] if reply.by else []
     _show_tallies(reply.by or "", [*groups, ("all", reply.sum)])
@@ -84,6 +73,7 @@ def _show_totals(reply: Totals) -> None:
         show("", "The groups overlap: a facility can be in several, so they do not add up to the total.")
 
 
+@_show_own_way.register
 def _show_entity(reply: EntityReply) -> None:
     show(
         f"{reply.name} ({reply.kind}, {reply.id})",
@@ -115,6 +105,7 @@ def _grow(branches: Branches, path: Sequence[Step]) -> None:
         branches = branches.setdefault(f"{step.relation} {step.to_name}  [{step.source}]", {})
 
 
+@_show_own_way.register
 def _show_dependencies(reply: Dependencies) -> None:
     branches: Branches = {}
     for item in reply.items:
@@ -125,6 +116,7 @@ def _show_dependencies(reply: Dependencies) -> None:
             show("", f"Expected by the ontology {words}: {', '.join(classes)}")
 
 
+@_show_own_way.register
 def _show_impact(reply: Impact) -> None:
     verdicts = ("affected", "other_suppliers", "unknown")
     _show_tallies(f"without {reply.target.name}", [(verdict, getattr(reply, verdict)) for verdict in verdicts])
@@ -137,6 +129,7 @@ def _show_impact(reply: Impact) -> None:
     show_tree(reply.verdict, branches)
 
 
+@_show_own_way.register
 def _show_chokepoints(reply: Chokepoints) -> None:
     rows = [
         (
@@ -154,6 +147,7 @@ def _show_chokepoints(reply: Chokepoints) -> None:
     show_table(("name", "kind", "share %", "count", reply.measure, "model_labelled", "market %", "alternatives"), rows)
 
 
+@_show_own_way.register
 def _show_comparison(reply: Compare) -> None:
     columns, rows = flat_table(reply)
     table = []
@@ -169,6 +163,7 @@ def _show_comparison(reply: Compare) -> None:
     show(*(f"caveat: {caveat}" for caveat in reply.caveats))
 
 
+@_show_own_way.register
 def _show_proof(reply: Why) -> None:
     def words(statement: Statement) -> str:
         return f"{statement.subject_name} {statement.relation} {statement.object_name}"
@@ -191,20 +186,9 @@ def _show_proof(reply: Why) -> None:
     show_tree(reply.summary, proof(reply.statement) if reply.holds else {})
 
 
+@_show_own_way.register
 def _show_estimate(reply: Estimate) -> None:
     columns, (row,) = flat_table(reply)
     figures = [(name, cell) for name, cell in zip(columns, row, strict=True) if name != "assumptions"]
     show_table(("figure", "value"), figures)
     show("", *(f"assumes: {assumption}" for assumption in reply.assumptions))
-
-
-_SHOWERS: Sequence[tuple[type[Reply], Callable[[Any], None]]] = (
-    (EntityReply, _show_entity),
-    (Totals, _show_totals),
-    (Dependencies, _show_dependencies),
-    (Impact, _show_impact),
-    (Chokepoints, _show_chokepoints),
-    (Compare, _show_comparison),
-    (Why, _show_proof),
-    (Estimate, _show_estimate),
-)

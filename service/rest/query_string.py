@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Any, get_origin
+from typing import Any
 from urllib.parse import parse_qsl
 
 from computekg.analysis.parameters import Parameters, unknown_parameter
@@ -21,7 +21,7 @@ _FORMAT = {
 @cache
 def _repeatable(parameters: type[Parameters]) -> dict[str, bool]:
     """Whether each parameter can be given several times."""
-    own = {f.alias or name: get_origin(f.annotation) is tuple for name, f in parameters.model_fields.items()}
+    own = {f.alias or name: parameters.is_repeatable(name) for name, f in parameters.model_fields.items()}
     return own | {"format": False}
 
 

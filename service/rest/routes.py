@@ -65,7 +65,7 @@ for _question in QUESTIONS.values():
         operation_id=_question.name,
         summary=_question.summary,
         tags=["REST"],
-        response_model=reduce(or_, (*_question.variants, _question.reply)),
+        response_model=reduce(or_, _question.replies),
         responses={200: {"content": {CSV: {"schema": {"type": "string"}}}}},
         openapi_extra={"parameters": documented_parameters(_question)},
     )
