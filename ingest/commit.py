@@ -22,6 +22,7 @@ from computekg.rdf.triples import Graph
 from computekg.reasoner.check.findings import Finding, Severity
 from computekg.store.local import LocalStore, Writer
 from computekg.store.record import EditionBasis, Record, Table, Tier
+from computekg.wording import counted
 
 _BUILT_IN = (Tier.CATALOGUE, Tier.MODEL_LABELLED)
 _ROLLED_BACK = re.compile(r"Roll back to commit (\d+)")
@@ -165,12 +166,12 @@ class Committer:
         changes = compare(assemble(old, self._progress), assembly)
         built = reason(assembly, self._progress)
         if contradictions := [finding for finding in built.findings if finding.severity is Severity.CONTRADICTION]:
-            raise RefusedError(_count(contradictions, "contradiction"), contradictions)
+            raise RefusedError(counted(len(contradictions), "contradiction"), contradictions)
         if gapless:
             ours = [claims for claims in assembly.provenance.claims if claims.source.name in gapless]
             gaps = [finding for finding in built.findings if finding.severity is Severity.GAP]
             if gaps := [gap for gap in gaps if any(claims.speaks_of(gap.iri or "") for claims in ours)]:
-                raise RefusedError(f"--strict found {_count(gaps, 'gap')}", gaps)
+                raise RefusedError(f"--strict found {counted(len(gaps), 'gap')}", gaps)
         commit = writer.commit(new, built.dataset, message, self._progress) if writer else None
         return Summary(commit.number if commit else None, changes=changes, findings=built.findings)
 
@@ -201,10 +202,6 @@ def _restorable(record: Record, restored: Record, force: bool) -> Record:
 
 def _identity(record: Record) -> set[tuple[str, str, str, str]]:
     return {(table.source.name, table.name, table.sha256, table.edition.isoformat()) for table in record}
-
-
-def _count(findings: list[Finding], noun: str) -> str:
-    return f"{len(findings):,} {noun}{'' if len(findings) == 1 else 's'}"
 
 
 @contextmanager

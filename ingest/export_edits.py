@@ -13,6 +13,7 @@ from computekg.rdf.literals import literal
 from computekg.rdf.terms import CKG, ID, OWL, RDF, RDFS, XSD, compact
 from computekg.rdf.triples import Graph, Literal, Term, Triple, is_blank
 from computekg.store.record import Table
+from computekg.wording import counted
 
 GraphAt = Callable[[str | None], Graph | None]
 
@@ -221,4 +222,4 @@ def _term_in_words(term: Term) -> str:
 
 
 def _count(number: int) -> str:
-    return f"{number:,} statement{'' if number == 1 else 's'}"
+    return counted(number, "statement")

@@ -7,8 +7,9 @@ import typer
 
 from computekg.cli.findings import described, headline
 from computekg.cli.options import DryRun, TextOrJson, graph_of, limit
-from computekg.cli.terminal import counted, emit_json, say, show, show_table
+from computekg.cli.terminal import emit_json, say, show, show_table
 from computekg.limits import Limits
+from computekg.wording import counted
 
 if TYPE_CHECKING:
     from computekg.ingest.changes import EntityChange

@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 import typer
 
 from computekg.cli.options import graph_of
-from computekg.cli.terminal import counted, say, show
+from computekg.cli.terminal import say, show
+from computekg.wording import counted
 
 
 def export(

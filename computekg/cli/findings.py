@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
-from computekg.cli.terminal import counted
+from computekg.wording import counted
 
 _SEVERITIES = ("contradiction", "gap", "disagreement", "warning")
 

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from computekg.cli.options import QueryFolders, QueryMemory, QueryText, QueryTimeout, ResultSize, TableFormat, graph_of
-from computekg.cli.terminal import counted, emit, say, show, show_table
+from computekg.cli.terminal import emit, say, show, show_table
 from computekg.errors import ParameterError
+from computekg.wording import counted
 
 
 def query(

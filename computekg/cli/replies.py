@@ -14,7 +14,8 @@ from computekg.analysis.answers.why import Statement, Why
 from computekg.analysis.flat import flat_table
 from computekg.analysis.replies import SUMMED, Coverage, Listing, Reply, Step, Tally
 from computekg.cli.findings import described
-from computekg.cli.terminal import Branches, counted, say, show, show_table, show_tree, written
+from computekg.cli.terminal import Branches, say, show, show_table, show_tree, written
+from computekg.wording import counted
 
 _NOT_COMPARED = ("id", "iri", "name", "own_dependencies", "caveat")
 

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import TYPE_CHECKING
 
+from computekg.wording import figure
+
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
     from rich.progress import Progress, TaskID
@@ -85,7 +87,7 @@ def emit_json(value: object) -> None:
 
 
 def written(cell: object) -> str:
-    """A value for people: separators, about four digits, and a dash for unknown."""
+    """A value for people: separators, four to six digits, and a dash for unknown."""
     if cell is None:
         return "–"
     if isinstance(cell, bool):
@@ -93,9 +95,7 @@ def written(cell: object) -> str:
     if isinstance(cell, int):
         return f"{cell:,}"
     if isinstance(cell, float):
-        if abs(cell) >= 1e15 or 0 < abs(cell) < 1:
-            return f"{cell:.4g}"
-        return f"{cell:,.0f}" if abs(cell) >= 10_000 else f"{cell:,.3f}".rstrip("0").removesuffix(".")
+        return figure(cell, 6 if abs(cell) >= 10 else 4)
     return plain(cell)
 
 
@@ -163,9 +163,3 @@ def _console(stderr: bool = False) -> "Console":
     # In a pipe nothing is wrapped, so that grep finds whole names.
     width = None if (sys.stderr if stderr else sys.stdout).isatty() else _PIPE_WIDTH
     return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
-
-
-def counted(count: int, noun: str) -> str:
-    noun = noun.replace("_", " ").replace("hpc", "HPC")
-    plural = noun[:-1] + "ies" if noun.endswith("y") else noun + "s"
-    return f"{count:,} {noun if count == 1 else plural}"

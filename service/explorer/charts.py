@@ -10,7 +10,8 @@ from markupsafe import Markup
 
 from computekg.analysis.index.values import first_day
 from computekg.service.explorer.columns import TableColumn
-from computekg.service.explorer.wording import UNKNOWN, brief, day, in_column, shortened, with_unit
+from computekg.service.explorer.wording import day, in_column, shortened, with_unit
+from computekg.wording import UNKNOWN, brief
 
 _INK = "currentColor"
 _LETTER_WIDTH = 8

@@ -2,10 +2,11 @@
 
 import textwrap
 from collections.abc import Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 from computekg.analysis.neighbourhood import Hop, Neighbourhood, Stop
-from computekg.service.explorer.wording import counted
+from computekg.wording import counted
 
 BOX_WIDTH = 144
 BOX_HEIGHT = 48
@@ -52,13 +53,9 @@ class Diagram(NamedTuple):
 
 def diagram(around: Neighbourhood) -> Diagram | None:
     """None if nothing is linked to the subject."""
-    from fast_sugiyama import from_edges
-
     if not around.hops:
         return None
-    # Every hop joins neighbouring layers, so the layout's ranks are the layers, and only its order is needed.
-    ((positions, *_),) = from_edges([(hop.start, hop.end) for hop in around.hops], vertex_spacing=_ROW)
-    across = {int(place): position[0] for place, position in positions}
+    across = _heights(around)
     top, first = min(across.values()), min(stop.layer for stop in around.stops)
     boxes = [
         Box(stop, _MARGIN + (stop.layer - first) * _COLUMN, _MARGIN + across[place] - top)
@@ -70,6 +67,20 @@ def diagram(around: Neighbourhood) -> Diagram | None:
         boxes,
         [Arrow(hop, _curve(boxes[hop.start], boxes[hop.end])) for hop in around.hops],
     )
+
+
+def _heights(around: Neighbourhood) -> dict[int, float]:
+    """Each layer, outward from the subject, is sorted by its neighbours' mean height, so that few arrows cross."""
+    heights: dict[int, float] = {}
+    for layer in sorted({stop.layer for stop in around.stops}, key=abs):
+        near: dict[int, list[float]] = {place: [] for place, stop in enumerate(around.stops) if stop.layer == layer}
+        for hop in around.hops:
+            for place, other in ((hop.start, hop.end), (hop.end, hop.start)):
+                if place in near and other in heights:
+                    near[place].append(heights[other])
+        order = sorted(near, key=lambda place: fmean(near[place] or [0]))
+        heights |= {place: (row - len(order) / 2) * _ROW for row, place in enumerate(order)}
+    return heights
 
 
 def _curve(start: Box, end: Box) -> str:

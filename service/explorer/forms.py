@@ -10,8 +10,9 @@ from computekg.analysis.replies import Reply
 from computekg.ontology.kinds import FACILITY_KINDS
 from computekg.service.explorer.answers import Answer
 from computekg.service.explorer.page_request import PageRequest
-from computekg.service.explorer.wording import kind_name, sentence, spaced
+from computekg.service.explorer.wording import sentence, spaced
 from computekg.service.rest.query_string import documented_parameters
+from computekg.wording import kind_name
 
 
 class Control(NamedTuple):

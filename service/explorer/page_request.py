@@ -13,8 +13,9 @@ from computekg.analysis.selection import iso_codes
 from computekg.rdf.literals import NUMBER_TYPES
 from computekg.rdf.terms import CKG, INFRA, XSD, compact
 from computekg.rdf.triples import Literal, Term
-from computekg.service.explorer.wording import figure, is_web_address
+from computekg.service.explorer.wording import is_web_address
 from computekg.service.http.state import base_url, path_prefix, session_of
+from computekg.wording import figure
 
 
 class Link(NamedTuple):

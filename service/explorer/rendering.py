@@ -11,6 +11,7 @@ from computekg.errors import ComputekgError
 from computekg.service.explorer import wording
 from computekg.service.explorer.page_request import PageRequest
 from computekg.service.http.problems import problem_of
+from computekg.wording import brief, counted, figure, kind_name, percent
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -26,8 +27,8 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
 }
 _FILTERS = (
-    *(wording.figure, wording.brief, wording.in_column, wording.with_unit, wording.percent, wording.day),
-    *(wording.kind_name, wording.counted, wording.spaced, wording.sentence, wording.shortened),
+    *(figure, brief, wording.in_column, wording.with_unit, percent, wording.day),
+    *(kind_name, counted, wording.spaced, wording.sentence, wording.shortened),
     *(wording.measure_label, wording.measure_unit),
 )
 

@@ -31,7 +31,8 @@ from computekg.service.explorer.columns import (
 from computekg.service.explorer.forms import Control
 from computekg.service.explorer.page_request import Link, PageRequest
 from computekg.service.explorer.rendering import render
-from computekg.service.explorer.wording import kind_name, sentence
+from computekg.service.explorer.wording import sentence
+from computekg.wording import kind_name
 
 _MEASURES_BY_KIND = {
     "cluster": CAPACITY,

@@ -14,6 +14,7 @@ from computekg.service.explorer import wording
 from computekg.service.explorer.charts import Bar, bar_chart, time_chart
 from computekg.service.explorer.columns import declared
 from computekg.service.explorer.diagram import BOX_HEIGHT, BOX_WIDTH, Box, diagram
+from computekg.wording import brief, figure, percent
 
 (POWER,) = declared("power_mw")
 AMOUNTS = st.floats(0, 1e300)
@@ -22,17 +23,17 @@ AMOUNTS = st.floats(0, 1e300)
 @pytest.mark.parametrize(
     ("written", "expected"),
     [
-        (wording.figure(1250034.4), "1,250,034"),
-        (wording.figure(25142.400000000001, 6), "25,142.4"),
-        (wording.figure(0.04321), "0.0432"),
-        (wording.figure(0), "0"),
-        (wording.figure(None), "unknown"),
-        (wording.figure(3.8e25), "3.8 × 10²⁵"),
-        (wording.brief(999_999), "1M"),
+        (figure(1250034.4), "1,250,034"),
+        (figure(25142.400000000001, 6), "25,142.4"),
+        (figure(0.04321), "0.0432"),
+        (figure(0), "0"),
+        (figure(None), "unknown"),
+        (figure(3.8e25), "3.8 × 10²⁵"),
+        (brief(999_999), "1M"),
         (wording.with_unit(5e11, "USD"), "$500B"),
         (wording.with_unit(None, "MW"), "unknown"),
-        (wording.percent(0.9999), ">99.9%"),
-        (wording.percent(0.0001), "<0.1%"),
+        (percent(0.9999), ">99.9%"),
+        (percent(0.0001), "<0.1%"),
         (wording.day("2025-07-02"), "2 Jul 2025"),
         (wording.day("2025-07"), "Jul 2025"),
         (wording.day("2025"), "2025"),
@@ -44,7 +45,7 @@ def test_values_read_as_an_analyst_writes_them(written, expected):
 
 @given(st.floats(1e-5, 9e14))
 def test_a_figure_is_within_half_a_percent(value):
-    assert float(wording.figure(value).replace(",", "")) == pytest.approx(value, rel=0.005)
+    assert float(figure(value).replace(",", "")) == pytest.approx(value, rel=0.005)
 
 
 @given(st.dictionaries(st.dates(), st.tuples(AMOUNTS, st.booleans()), min_size=2, max_size=8), st.booleans())
@@ -98,6 +99,13 @@ def test_boxes_never_overlap_and_arrows_run_left_to_right(around):
         assert abs(one.x - other.x) >= BOX_WIDTH or abs(one.y - other.y) >= BOX_HEIGHT
     assert all(drawn.boxes[hop.start].x < drawn.boxes[hop.end].x for hop in around.hops)
     assert all(0 <= box.y <= drawn.height - BOX_HEIGHT for box in drawn.boxes)
+
+
+def test_arrows_that_need_not_cross_do_not():
+    around = Neighbourhood([Stop(layer, "site", None, 1, ()) for layer in (0, 1, 1, 2, 2)])
+    around.hops += [Hop(start, end, (), False) for start, end in ((0, 1), (0, 2), (1, 4), (2, 3))]
+    boxes = diagram(around).boxes
+    assert (boxes[1].y, boxes[2].y) == (boxes[4].y, boxes[3].y)
 
 
 @pytest.mark.parametrize(

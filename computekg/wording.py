@@ -1,0 +1,48 @@
+"""Numbers and counts for people, the same on a page, in a terminal and in a message."""
+
+import re
+from decimal import Decimal
+
+UNKNOWN = "unknown"
+
+_SCALES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def figure(value: float | None, digits: int = 3) -> str:
+    """With separators, and rounded to whole units or to this many significant digits, whichever keeps more."""
+    if value is None:
+        return UNKNOWN
+    if value and not 1e-5 <= abs(value) < 1e15:
+        mantissa, _, exponent = f"{value:.{digits - 1}e}".partition("e")
+        return f"{float(mantissa):g} × 10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
+    if abs(value) >= 10 ** (digits - 1):
+        return f"{value:,.0f}"
+    return f"{Decimal(f'{value:.{digits}g}'):,f}"
+
+
+def brief(value: float | None, least: float = 10_000) -> str:
+    """As a headline or an axis has it, from `least` upward: 1.25M."""
+    if value is None or abs(value) < least:
+        return figure(value)
+    rounded = float(f"{value:.3g}")
+    scale, letter = next(step for step in _SCALES if abs(rounded) >= step[0])
+    return figure(rounded / scale) + letter if abs(rounded) < 1e15 else figure(value)
+
+
+def percent(share: float | None) -> str:
+    """Never rounded to all or to nothing."""
+    if share is None:
+        return UNKNOWN
+    return "<0.1%" if 0 < share < 0.001 else ">99.9%" if 0.999 < share < 1 - 1e-9 else f"{share:.1%}"
+
+
+def kind_name(kind: str, count: int = 1) -> str:
+    noun = kind.replace("_", " ").replace("hpc", "HPC").replace("organization", "organisation")
+    return (
+        noun if count == 1 else re.sub(r"(?<=[^aeiou])y$", "ie", noun) + ("es" if noun.endswith(("ch", "s")) else "s")
+    )
+
+
+def counted(count: int, kind: str) -> str:
+    return f"{count:,} {kind_name(kind, count)}"
