@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from computekg.errors import InputError
 from computekg.ingest.readers.delimited import read_delimited
-from computekg.ingest.readers.encoding import decode, is_text
+from computekg.ingest.readers.encoding import decode, text_in
 from computekg.ingest.readers.files import HEAD_BYTES, InputFile
 from computekg.ingest.readers.grid import Grid, quoted
 from computekg.ingest.readers.json_rows import is_json, read_json
@@ -68,7 +68,7 @@ class _Importing:
             self._sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
 
     def add_rdf(self) -> None:
-        rdf = read_rdf(self._file.path, self._file.shown, self._options.limits)
+        rdf = read_rdf(self._file.path, self._file.shown, self._options.limits, self._options.encoding)
         self.result.notes += rdf.notes
         self.result.restored = rdf.restored
         if rdf.restored is None:
@@ -98,15 +98,13 @@ class _Importing:
         try:
             if file.is_workbook:
                 grids, notes = read_workbook(file.path, file.shown, self._options.limits)
-            elif is_text(_head(file, HEAD_BYTES)):
+            else:
                 text, notes = decode(file.path.read_bytes(), file.shown, self._options.encoding)
                 if is_json(text):
                     is_table = is_table or file.name.lower().endswith(".json")
                     grids = read_json(text, file.shown)
                 else:
                     grids = list(filter(None, [read_delimited(text, file.shown, merit)]))
-            else:
-                return []
         except InputError:
             if is_table:
                 raise
@@ -115,14 +113,13 @@ class _Importing:
         return grids
 
     def _what_it_holds(self) -> str:
-        head = _head(self._file, HEAD_BYTES)
-        if not head.strip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"):
-            return "the file is empty"
         if self._file.is_workbook:
             return "no sheet has a header row that computekg knows"
-        if not is_text(head):
-            return "the file is not text, a workbook or a zip"
-        first_line = head.decode(errors="ignore").replace("\0", "").strip().partition("\n")[0]
+        head = text_in(_head(self._file, HEAD_BYTES))
+        if head is None:
+            return "the file was not recognised"
+        if not (first_line := head.text.strip("\0 \t\r\n").partition("\n")[0]):
+            return "the file is empty"
         return f"the file, which starts with {quoted(first_line)}, was not recognised"
 
     def _add_table(self, grid: Grid, known: Recognition, tab: str) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from computekg.api.handle import Handle, PathName
-from computekg.errors import InputError, NotFoundError, ParameterError
+from computekg.errors import NotFoundError, ParameterError
 from computekg.limits import Limits
 from computekg.sparql.query import Form, Query, QueryResult, gives_graph
 
@@ -96,13 +96,10 @@ def _look_up(query: PathName, folders: Sequence[PathName]) -> "str | StoredQuery
 
 
 def _read_file(path: Path) -> "str | StoredQuery":
+    from computekg.ingest.readers.encoding import decode
     from computekg.queries.stored import parse_query
 
-    content = path.read_bytes()
-    try:
-        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: the file is in neither UTF-8 nor UTF-16.") from None
+    text, _ = decode(path.read_bytes(), str(path))
     return parse_query(path.stem, text, str(path)) if _PARAMETER_HEADER.search(text) else text
 
 

@@ -14,7 +14,6 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from computekg.errors import InputError
-from computekg.ingest.readers.encoding import is_text
 from computekg.limits import MB, Limits
 from computekg.rdf.literals import clean
 
@@ -115,11 +114,7 @@ class Unpacker:
             if any(map(_is_hidden, inside.parts)):
                 continue
             found = InputFile(file.path, inside.name, f"{file.shown}/{inside}", named=False, stamped=_stamp(member))
-            with archive.open(member) as stream:
-                head = stream.read(HEAD_BYTES)
-            if _PROSE.fullmatch(found.name.lower()) or not (
-                is_text(head) or head.startswith((*_ZIP, _GZIP, _OLD_EXCEL))
-            ):
+            if _PROSE.fullmatch(found.name.lower()):
                 self._skip(found.shown)
                 continue
             with archive.open(member) as stream:

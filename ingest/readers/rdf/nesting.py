@@ -4,7 +4,6 @@ import re
 from itertools import accumulate
 
 from computekg.errors import InputError
-from computekg.ingest.readers.rdf.syntax import place
 
 MAX_DEPTH = 100
 
@@ -30,7 +29,8 @@ def refuse_deep_nesting(content: bytes, name: str, brackets: re.Pattern[bytes]) 
     for token in brackets.finditer(content):
         depth += _STEPS[token[1] or b""]
         if depth > MAX_DEPTH:
-            raise too_deep(place(name, content[: token.start()].decode()))
+            lines = content[: token.start()].decode().split("\n")
+            raise too_deep(f"{name}, line {len(lines)}, column {len(lines[-1]) + 1}")
 
 
 def too_deep(where: str) -> InputError:

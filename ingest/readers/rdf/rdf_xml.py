@@ -14,6 +14,7 @@ from xml.parsers import expat
 import pyoxigraph as ox
 
 from computekg.errors import InputError
+from computekg.ingest.readers.encoding import decode
 from computekg.ingest.readers.rdf.nesting import MAX_DEPTH, too_deep
 
 _LONGEST_ENTITY = 2048
@@ -26,8 +27,11 @@ _REFERENCE = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\w+);)|<")
 _ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\r": "&#13;"})
 
 
-def parse_rdf_xml(content: bytes, name: str, base: str) -> Iterator[ox.Quad]:
-    plain = _PlainXml(content, name)
+def parse_rdf_xml(content: bytes, name: str, base: str, encoding: str | None) -> Iterator[ox.Quad]:
+    # The parser follows the declaration, but a file saved again as UTF-16 keeps one that says UTF-8.
+    if encoding or b"\0" in content[:4]:
+        content, encoding = decode(content, name, encoding)[0].encode(), "utf-8"
+    plain = _PlainXml(content, name, encoding)
     try:
         yield from ox.parse(bytes(plain.output), ox.RdfFormat.RDF_XML, base_iri=base)
     except SyntaxError as error:
@@ -35,13 +39,13 @@ def parse_rdf_xml(content: bytes, name: str, base: str) -> Iterator[ox.Quad]:
 
 
 class _PlainXml:
-    def __init__(self, content: bytes, name: str) -> None:
+    def __init__(self, content: bytes, name: str, encoding: str | None) -> None:
         self.output = bytearray()
         self._name = name
         self._largest = _GROWTH * len(content) + _ALLOWANCE
         self._depth = 0
         self._starts, self._lines, self._columns = array("Q"), array("L"), array("L")
-        parser = self._parser = expat.ParserCreate("utf-8")
+        parser = self._parser = expat.ParserCreate(encoding)
         parser.buffer_text = True
         parser.specified_attributes = True
         parser.StartDoctypeDeclHandler = self._doctype
@@ -55,6 +59,8 @@ class _PlainXml:
         except expat.ExpatError as error:
             cause = expat.ErrorString(error.code)
             raise InputError(f"{name}, line {error.lineno}, column {error.offset + 1}: bad XML: {cause}") from None
+        except (LookupError, ValueError) as error:
+            raise InputError(f"{name}, line 1: {error}. Save the file as UTF-8, or give --encoding.") from None
 
     def place_of_fault(self, base: str) -> str:
         """Parses again, an element at a time, to see how far the parser gets."""

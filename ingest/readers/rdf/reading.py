@@ -11,10 +11,11 @@ import pyoxigraph as ox
 from computekg.errors import InputError
 from computekg.export.backup import is_record, restore_record
 from computekg.export.mark import is_marked
+from computekg.ingest.readers.encoding import decode
 from computekg.ingest.readers.rdf.json_ld import parse_json_ld
 from computekg.ingest.readers.rdf.nesting import TURTLE_BRACKETS, refuse_deep_nesting
 from computekg.ingest.readers.rdf.rdf_xml import parse_rdf_xml
-from computekg.ingest.readers.rdf.syntax import Syntax, as_utf8, syntax_of
+from computekg.ingest.readers.rdf.syntax import Syntax, syntax_of
 from computekg.limits import MB, Limits
 from computekg.ontology.documents import ONTOLOGY_IRI, ontology_triples
 from computekg.rdf.literals import clean
@@ -42,10 +43,10 @@ def is_rdf(name: str, head: bytes) -> bool:
     return syntax_of(name, head) is not None
 
 
-def read_rdf(path: Path, name: str, limits: Limits) -> RdfFile:
+def read_rdf(path: Path, name: str, limits: Limits, encoding: str | None = None) -> RdfFile:
     content = _content(path, name, limits)
     notes: list[str] = []
-    graphs = _parse(content, name, notes)
+    graphs = _parse(content, name, encoding, notes)
     if is_record(graphs):
         return RdfFile([], False, restore_record(graphs, name), notes)
     if named := len(graphs.keys() - {None}):
@@ -68,14 +69,16 @@ def _content(path: Path, name: str, limits: Limits) -> bytes:
         raise InputError(f"{name} cannot be read: {error.strerror}.") from None
 
 
-def _parse(content: bytes, name: str, notes: list[str]) -> dict[str | None, list[Triple]]:
+def _parse(content: bytes, name: str, encoding: str | None, notes: list[str]) -> dict[str | None, list[Triple]]:
     syntax = syntax_of(name, content) or Syntax.TURTLE
-    if syntax is Syntax.TURTLE:
-        return _parse_turtle(as_utf8(content, name), name)
     if syntax is Syntax.RDF_XML:
-        return _by_graph(parse_rdf_xml(as_utf8(content, name), name, LOCAL_BASE), name)
+        return _by_graph(parse_rdf_xml(content, name, LOCAL_BASE, encoding), name)
+    text, remarks = decode(content, name, encoding)
+    notes += remarks
+    if syntax is Syntax.TURTLE:
+        return _parse_turtle(text.encode(), name)
     if syntax is Syntax.JSON_LD:
-        return _by_graph(parse_json_ld(as_utf8(content, name), name, LOCAL_BASE, notes), name)
+        return _by_graph(parse_json_ld(text.encode(), name, LOCAL_BASE, notes), name)
     raise InputError(
         f"{name} is in {syntax.value}, which is not RDF. In Protégé, choose File > Save as… and then "
         "Turtle Syntax or RDF/XML Syntax."

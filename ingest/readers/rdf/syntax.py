@@ -1,11 +1,10 @@
-"""Which syntax an RDF file is in, and its text as UTF-8."""
+"""Which syntax an RDF file is in."""
 
-import codecs
 import re
 from enum import Enum
 from pathlib import PurePosixPath
 
-from computekg.errors import InputError
+from computekg.ingest.readers.encoding import text_in
 
 
 class Syntax(Enum):
@@ -27,15 +26,6 @@ _BY_EXTENSION = {
     ".omn": Syntax.MANCHESTER,
 }
 
-# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
-_DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.:-]+)""")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _HEAD = 1 << 16
 
@@ -57,45 +47,11 @@ def syntax_of(name: str, head: bytes) -> Syntax | None:
     """By content where that shows, otherwise by extension; None for a file that is not RDF."""
     if head.startswith(_WORKBOOKS):
         return None
-    try:
-        text = head[:_HEAD].decode(_encoding(head), errors="replace")
-    except (LookupError, ValueError):
-        text = head[:_HEAD].decode(errors="replace")
-    text = _COMMENTS.sub("", text, count=1)
+    found_text = text_in(head[:_HEAD])
+    text = _COMMENTS.sub("", found_text.text if found_text else "", count=1)
     if found := _by_content(text):
         return found
     return None if _TABLE_HEADER.match(text) else _BY_EXTENSION.get(PurePosixPath(name).suffix.lower())
-
-
-def as_utf8(content: bytes, name: str) -> bytes:
-    encoding = _encoding(content)
-    try:
-        return content.decode(encoding).encode()
-    except UnicodeDecodeError as error:
-        before = error.object[: error.start].decode(error.encoding, errors="replace")
-        shown = encoding.removesuffix("-sig").upper()
-        raise InputError(f"{place(name, before)}: this is not valid {shown}. Save the file as UTF-8.") from None
-    except (LookupError, ValueError):
-        raise InputError(f"{name}, line 1: the encoding '{encoding}' is unknown. Save the file as UTF-8.") from None
-
-
-def place(name: str, before: str) -> str:
-    """The file, line and column that follow the text `before`."""
-    line, column = before.count("\n") + 1, len(before) - before.rfind("\n")
-    return f"{name}, line {line}, column {column}"
-
-
-def _encoding(head: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    if re.match(rb"[^\0]\0[^\0]\0", head):
-        return "utf-16-le"
-    if re.match(rb"\0[^\0]\0[^\0]", head):
-        return "utf-16-be"
-    declared = _DECLARED_ENCODING.match(head)
-    # A declaration that can be read byte by byte is not in UTF-16, whatever it says.
-    return declared[1].decode() if declared and not declared[1].lower().startswith(b"utf") else "utf-8"
 
 
 def _by_content(text: str) -> Syntax | None:

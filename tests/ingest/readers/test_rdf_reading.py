@@ -90,6 +90,12 @@ def test_xml_in_its_declared_encoding_with_entities_and_cdata(read):
     assert (A, "http://example.org/p", Literal("Zürich & <x>")) in read(content.encode("latin-1")).statements
 
 
+def test_turtle_in_windows_1252_is_read_with_a_note(read):
+    found = read(f'{TURTLE}e:a e:p "Zürich" .'.encode("cp1252"))
+    assert found.statements == [(A, "http://example.org/p", Literal("Zürich"))]
+    assert "Windows-1252, which gives 'Zürich' in line 2" in found.notes[0]
+
+
 NESTED = '<!ENTITY a0 "ha">' + "".join(f'<!ENTITY a{n + 1} "{f"&a{n};" * 10}">' for n in range(12))
 
 
@@ -112,10 +118,9 @@ NESTED = '<!ENTITY a0 "ha">' + "".join(f'<!ENTITY a{n + 1} "{f"&a{n};" * 10}">' 
         (TURTLE + "e:a a ckg:Cluster .", f"line 2, column 7.*Add the line: @prefix ckg: <{CKG.base}>"),
         (f"<{A}> <{A}> <{A}> <{A}> .\n<{A}> <{A}> 'x' <{A}> .", "line 2, column 47"),
         (TURTLE + "e:a e:p <<( e:a e:p e:b )>> .", "quoted"),
-        (TURTLE.encode() + b'e:a e:p "Z\xfcrich" .', "line 2, column 11: this is not valid UTF-8"),
         (xml("<e:C>\n</e:D>"), "line 4, column 3: bad XML: mismatched tag"),
         (xml('<e:C rdf:about="a"/>\n  <e:C rdf:about="a b"/>\n<e:C/>'), "line 4, column 3: .*'a b'"),
-        (xml("").replace('"1.0"', '"1.0" encoding="hex"'), "encoding 'hex' is unknown"),
+        (xml("").replace('"1.0"', '"1.0" encoding="hex"'), "'hex' is not a text encoding"),
         ('{"@id": "a",\n "urn:p": 1,}', "line 2, column 1[23]: bad JSON"),
         ('{"@id": "my cluster", "urn:p": 1}', "'my cluster' is not a valid IRI"),
         ('{"@id": "a", "name": "A"}', "no RDF statements.*not used: name"),

@@ -143,9 +143,7 @@ def test_the_table_or_the_flag_settles_the_decimal_mark(save, table, options, po
         ("gpu_count,power_mw\n8,1", "lacks the column 'name'"),
         ('[{"name": "A", "gpu_count": 1, "gpu_count": 2}]', "'gpu_count' twice"),
         ('[{"name": "A",]', "line 1, column 15"),
-        ("name,gpu_count\nМосква,8".encode("cp1251"), "line 2: the text is neither UTF-8 nor Windows-1252"),
-        ("name,gpu_count\nZürich,8".encode("mac_roman"), "--encoding"),
-        ("name,gpu_count\nZürich,8\n".encode() + "Köln,8".encode("cp1252"), "--encoding"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not text in UTF-8, UTF-16 or Windows-1252"),
         (xlsx_of(S=[["name", "gpu_count"], ["A", "=1+1"]]), "row 2, column 'gpu_count': '#UNCALCULATED'"),
         (xlsx_of(S=[["name", "gpu_count"], ["A", "#REF!"]]), "row 2, column 'gpu_count': '#REF!'"),
         (xlsx_of(S=[["name", "power_mw"], ["A", date(2025, 5, 1)]]), "'2025-05-01' is not a number"),
@@ -171,6 +169,14 @@ def test_whatever_was_assumed_or_passed_over_is_told(save):
     notes = read(save(table.encode("cp1252"))).notes
     for told in ("Windows-1252, which gives 'Köln'", "day first", "'NA'", "not used: 'Rack'", "a total"):
         assert told in notes
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding", "shown"), [("Москва", "cp1251", "Ìîñêâà"), ("Zürich", "mac_roman", "ZŸrich")]
+)
+def test_another_encoding_shows_in_the_note(save, name, encoding, shown):
+    notes = read(save(f"name,gpu_count\n{name},8".encode(encoding))).notes
+    assert f"Windows-1252, which gives '{shown}' in line 2; --encoding" in notes
 
 
 def test_a_named_encoding_is_used_and_an_unknown_one_refused(save):
