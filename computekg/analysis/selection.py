@@ -48,7 +48,7 @@ class Selection:
     def counted(self) -> Counted:
         """The listed facilities without those that would count a machine twice."""
         table = self.table
-        if not (table.left_out.labels or len(table.later_phases.keys) or len(table.parts.keys)):
+        if not (table.left_out.labels or len(table.included.keys)):
             return Counted(self.listed, self.dropped)
         mask, excluded = self.listed.copy(), dict(self.dropped)
 
@@ -60,10 +60,9 @@ class Selection:
 
         for reason in table.left_out.labels:
             leave_out(np.flatnonzero(table.left_out.among([reason])), reason)
-        if len(table.later_phases.keys):
-            leave_out(table.later_phases.keys[mask[table.later_phases.values]], SUPERSEDED)
-        if len(table.parts.keys):
-            leave_out(table.parts.values[mask[table.parts.keys]], NESTED)
+        included = table.included.keys[mask[table.included.values]]
+        leave_out(included[table.superseded[included]], SUPERSEDED)
+        leave_out(included, NESTED)
         return Counted(mask, excluded)
 
     def tally(self, within: Mask | None = None) -> Tally:

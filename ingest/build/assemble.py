@@ -6,6 +6,7 @@ from itertools import chain
 
 from computekg.ingest.build.chip_sums import uneven_chip_sums
 from computekg.ingest.build.claims import Claims
+from computekg.ingest.build.counting import places_in_totals
 from computekg.ingest.build.derive import derive
 from computekg.ingest.build.provenance import Provenance
 from computekg.ingest.build.resolve import Resolution, resolve
@@ -83,6 +84,8 @@ def reason(assembly: Assembly, progress: Progress = silent) -> Build:
     graph.update(chain(ontology_triples(), sources))
     axioms = read_axioms(graph)
     inferred = infer(graph, axioms)
+    placed = list(places_in_totals(assembly.identities.registry.entities, graph))
+    graph.update(placed)
     progress("Checking", 0, None)
     found = chain(
         check(graph, axioms, provenance),
@@ -102,7 +105,7 @@ def reason(assembly: Assembly, progress: Progress = silent) -> Build:
         None: graph,
         terms.ONTOLOGY_GRAPH: ontology_triples(),
         terms.SOURCES_GRAPH: sources,
-        terms.DERIVED_GRAPH: chain(assembly.derived, merged),
+        terms.DERIVED_GRAPH: chain(assembly.derived, placed, merged),
         terms.INFERRED_GRAPH: inferred,
         terms.FINDINGS_GRAPH: findings_to_triples(findings),
         **{terms.source_graph(claims.source.name): claims.graph for claims in provenance.claims},

@@ -98,10 +98,8 @@ def _name(row: Row) -> str:
 
 
 def _write_standing(row: Row, node: Node) -> None:
-    is_counted = bool(row[COUNTED])
     node.add(CKG.status, row[STATUS])
-    node.add(CKG.isCounted, is_counted)
-    node.add(CKG.isCurrent, is_counted and not row[SUPERSEDED_BY] and row[STATUS] == "operational")
+    node.add(CKG.isCounted, bool(row[COUNTED]))
     node.add(CKG.certainty, lowered(row[CERTAINTY]))
     node.add(CKG.operationalSince, row[SINCE])
     node.add(CKG.decommissionedOn, row[UNTIL])
@@ -146,7 +144,9 @@ class _Phases:
 
     def link(self, row: Row) -> None:
         node = self._nodes[row]
-        self._refer(node, CKG.supersededBy, row[SUPERSEDED_BY])
+        if not self._refer(node, CKG.supersededBy, row[SUPERSEDED_BY]) and row[SUPERSEDED_BY]:
+            # With no link to its successor, nothing else would keep it out of the totals.
+            node.add(CKG.isCurrent, False)
         self._refer(node, CKG.possibleDuplicateOf, row[DUPLICATE_OF])
         for earlier in self._refer(node, CKG.buildsUpon, row[BUILDS_UPON]):
             # Epoch marks only phases in service as superseded, yet a planned phase includes the plan before it.

@@ -151,7 +151,7 @@ def _settled_sites(recorded: TableWriter, present: Graph, counted: set[str]) -> 
         sizes = [number_of(graph.value(site, size)) for graph in (present, sites) for size in _SIZES]
         is_idle = not any(sizes) and any(size is not None for size in sizes)
         writer.node(site).add(CKG.status, "planned" if is_idle else "operational")
-        writer.node(site).add(CKG.isCurrent, True)
+        writer.node(site).add(CKG.isCounted, True)
     return writer
 
 

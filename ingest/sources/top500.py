@@ -98,7 +98,6 @@ def _description(row: Row) -> str:
 
 def _write_standing(row: Row, node: Node) -> None:
     node.add(CKG.status, "operational")
-    node.add(CKG.isCurrent, True)
     node.add(CKG.operationalSince, row[YEAR])
     node.add(CKG.sector, lowered(row[SEGMENT]))
     link_country(node, CKG.country, row[COUNTRY])

@@ -15,8 +15,7 @@ from computekg.analysis.index.values import Value, read_field
 from computekg.analysis.replies import Chips, Facility
 from computekg.ontology.fields import FACILITY_FIELDS, FieldType
 from computekg.ontology.kinds import FACILITY_KINDS
-from computekg.rdf.terms import CKG, INFRA
-from computekg.rdf.walks import reachable
+from computekg.rdf.terms import CKG
 
 LINKED = {"owner": CKG.ownedBy, "user": CKG.usedBy, "buildout": CKG.inBuildout}
 _MOST_KEPT = 10_000
@@ -52,8 +51,8 @@ class _Statements:
         codes = {node: texts[0] for node, texts in directory.texts(CKG.isoCode).items()}
         self.country_names = {code: directory.names[node] for node, code in codes.items()}
         self.countries = {node: codes.get(found[0]) for node, found in directory.links(CKG.country).items()}
-        self.successors = directory.links(CKG.supersededBy)
-        self.parts = directory.links(INFRA.hasPart)
+        self.superseded = directory.links(CKG.supersededBy).keys()
+        self.included = directory.links(CKG.includedIn)
 
 
 class FacilityTable:
@@ -71,8 +70,10 @@ class FacilityTable:
         self.linked = {name: Links.among(self.nodes, linked) for name, linked in statements.linked.items()}
         self.country_names = statements.country_names
         self.left_out = self.column(FieldType.TEXT, statements.left_out)
-        self.later_phases = self._closure(statements.successors)
-        self.parts = self._closure(statements.parts)
+        included = Links.among(self.nodes, statements.included)
+        self.included = Links(included.keys, ints(self.positions[node] for node in included.values.tolist()))
+        """From each position to those whose figures include its own."""
+        self.superseded = np.array([node in statements.superseded for node in self.nodes], np.bool_)
         columns = {f.name: self.column(f.type, statements.values[f.name]) for f in FACILITY_FIELDS}
         columns["country"] = self.column(FieldType.TEXT, statements.countries)
         holdings = Holdings.among(self.nodes, statements.holdings)
@@ -80,17 +81,6 @@ class FacilityTable:
 
     def column(self, as_type: FieldType, values: Mapping[int, Value | None]) -> FieldArray:
         return FieldArray.of(as_type, [values.get(node) for node in self.nodes])
-
-    def _closure(self, linked: Mapping[int, Sequence[int]]) -> Links:
-        """From each position to those of the same kind that it leads to, in any number of steps."""
-        pairs = [
-            (position, self.positions[other])
-            for position, node in enumerate(self.nodes)
-            if node in linked
-            for other in reachable(linked[node], linked)
-            if other != node and other in self.positions
-        ]
-        return Links(ints(pair[0] for pair in pairs), ints(pair[1] for pair in pairs))
 
     @cached_property
     def _names(self) -> FieldArray:

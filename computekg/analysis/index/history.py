@@ -36,6 +36,7 @@ class _Statements:
         self.observed = read_observations(directory, CKG.hasObservation, OBSERVED.values())
         self.chips = read_observations(directory, CKG.hasChipObservation, [CKG.chipCount])
         self.retired = read_field(directory, Field("retired", CKG.decommissionedOn, FieldType.DATE, "Retired"))
+        self.until = read_field(directory, Field("until", CKG.countsUntil, FieldType.DATE, "Counts until"))
         self.counted = read_field(directory, Field("counted", CKG.isCounted, FieldType.BOOLEAN, "Counted"))
         self.editions = {
             node: source.edition
@@ -55,23 +56,14 @@ class History:
         self.has_dated_chips = self.has_observations | mask_of(self.chips.positions, table.size)
         self.editions = _days(table.column(FieldType.DATE, statements.editions))
         self.planned = columns["status"].among(["planned"])
-        counted = table.column(FieldType.BOOLEAN, statements.counted)
-        self._counted: Mask = np.where(counted.unknown, table.present.current, counted.values == 1)
+        self._counted: Mask = table.column(FieldType.BOOLEAN, statements.counted).values == 1
         self.start = _days(columns["operational_since"])
         self._retired = _days(table.column(FieldType.DATE, statements.retired))
-        self.end = np.fmin(self._retired, self._superseded())
+        self.end = _days(table.column(FieldType.DATE, statements.until))
         ended_some_day = columns["status"].among(["decommissioned"]) & np.isnan(self.end)
         self._undated = (np.isnan(self.start) | ended_some_day) & ~self.has_observations
         self.on = lru_cache(maxsize=16)(self._on)
         self.data_through, self.projections_through = self._extent()
-
-    def _superseded(self) -> Floats:
-        """The day on which the first of each one's successors entered service."""
-        phases = self._table.later_phases
-        in_service = np.where(self.planned & ~self._counted, np.nan, self.start)
-        days = np.full(self._table.size, np.nan)
-        np.fmin.at(days, phases.keys, in_service[phases.values])
-        return days
 
     def _extent(self) -> tuple[str | None, str | None]:
         """The newest date that is a fact, and the newest that is a projection."""

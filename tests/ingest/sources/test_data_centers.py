@@ -25,7 +25,7 @@ def test_a_site_has_the_timelines_values_on_the_last_day_that_matches_its_curren
         (date(2025, 3, 19), EditionBasis.TIMELINE)
     }
     assert (site["hasPowerCapacityMW"], site["itPowerMW"], site["capitalCostUSD"]) == (100, 80, 3e9)
-    assert (site["status"], site["isCurrent"], site["operationalSince"]) == ("operational", True, "2024-06-20")
+    assert (site["status"], site["isCounted"], site["operationalSince"]) == ("operational", True, "2024-06-20")
     assert (facts["Fjord Two"]["status"], facts["Fjord Two"]["hasPowerCapacityMW"]) == ("planned", 0)
 
 

@@ -4,6 +4,10 @@ import re
 
 import pytest
 
+from computekg.ingest.readers.options import ReadOptions
+from computekg.ingest.reading import read_inputs
+from computekg.rdf.terms import CKG
+from tests.ingest.building import Built
 from tests.ingest.tables import CLUSTERS, HARDWARE, MODELS, csv_of, read, refusal, rows_of, without, xlsx_of
 
 
@@ -19,14 +23,17 @@ def resaved(table):
 
 
 def test_only_the_latest_counted_phase_is_current(save):
-    facts = read(save(CLUSTERS))
+    path = save(CLUSTERS)
+    facts, graph = read(path), Built(read_inputs([path], ReadOptions()).tables)
     phases = [facts[f"Heron Phase {number}"] for number in (1, 2, 3, 4)]
-    assert [(phase["status"], phase["isCounted"], phase["isCurrent"]) for phase in phases] == [
-        ("operational", True, False),
-        ("operational", True, True),
-        ("planned", False, False),
-        ("planned", False, False),
+    assert [(phase["status"], phase["isCounted"]) for phase in phases] == [
+        ("operational", True),
+        ("operational", True),
+        ("planned", False),
+        ("planned", False),
     ]
+    current = [graph.values(f"cluster-heron-phase-{number}", CKG.isCurrent) for number in (1, 2, 3, 4)]
+    assert current == [["false"], ["true"], ["false"], ["false"]]
     assert [phase.get("supersededBy") for phase in phases] == ["Heron Phase 2", None, "Heron Phase 4", None]
 
 

@@ -16,7 +16,7 @@ def totals(members, *fields):
 
 def test_clusters(facts):
     clusters = facts.of_type("Cluster").values()
-    current = [cluster for cluster in clusters if cluster["isCurrent"]]
+    current = [cluster for cluster in clusters if cluster["isCounted"] and "supersededBy" not in cluster]
     assert totals(current, "h100Equivalents", "hasGPUCount", "hasPowerCapacityMW") == [452, 1_250_034, 2_343_000, 2168]
     assert totals(clusters, "h100Equivalents") == [786, 130_400_284]
 
