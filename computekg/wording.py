@@ -39,9 +39,8 @@ def percent(share: float | None) -> str:
 
 def kind_name(kind: str, count: int = 1) -> str:
     noun = kind.replace("_", " ").replace("hpc", "HPC").replace("organization", "organisation")
-    return (
-        noun if count == 1 else re.sub(r"(?<=[^aeiou])y$", "ie", noun) + ("es" if noun.endswith(("ch", "s")) else "s")
-    )
+    plural = re.sub(r"(?<=[^aeiou])y$", "ie", noun) + ("es" if noun.endswith(("ch", "s")) else "s")
+    return noun if count == 1 else plural
 
 
 def counted(count: int, kind: str) -> str:

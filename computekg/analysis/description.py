@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from computekg.analysis.index.directory import text_of
 from computekg.analysis.index.read_index import Index
+from computekg.rdf.literals import text_of
 from computekg.rdf.terms import CKG, RDFS
 from computekg.rdf.triples import Literal, Triple, is_blank
 

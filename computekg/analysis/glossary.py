@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from computekg.analysis.index.directory import text_of
 from computekg.analysis.index.read_index import Index
-from computekg.analysis.index.values import number
 from computekg.errors import NotFoundError
+from computekg.rdf.literals import float_of, text_of
 from computekg.rdf.terms import OWL, RDFS, SKOS, compact, local_name
 from computekg.rdf.triples import Term
 from computekg.reasoner.owl.axioms import axioms_in_words
@@ -53,7 +52,7 @@ class Glossary:
     def _read(self) -> Iterator[Entry]:
         select = self._index.snapshot.select
         counted = select("SELECT ?c (COUNT(*) AS ?n) { ?s a ?c } GROUP BY ?c")
-        counts = {text_of(of_class): round(number(count) or 0) for of_class, count in counted}
+        counts = {text_of(of_class): round(float_of(count) or 0) for of_class, count in counted}
         for declared, word in TYPES.items():
             labels, definitions, comments = (
                 self._texts(declared, p) for p in (RDFS.label, SKOS.definition, RDFS.comment)

@@ -13,10 +13,10 @@ from computekg.analysis.index.arrays import Ints, Links, Mask, ints, mask_of
 from computekg.analysis.index.directory import folded
 from computekg.analysis.index.facility_table import FacilityTable, State
 from computekg.analysis.index.read_index import Index, kept
-from computekg.analysis.index.values import truth
 from computekg.analysis.parameters import Bound, FacilityFilters
 from computekg.analysis.replies import Tally
 from computekg.errors import ParameterError
+from computekg.rdf.literals import truth_of
 from computekg.rdf.terms import CKG
 from computekg.rdf.walks import reachable
 
@@ -187,7 +187,7 @@ def _known_codes(index: Index) -> set[str]:
 
 @kept
 def _member_states(index: Index) -> list[str]:
-    members = {node for node, value in index.directory.statements(CKG.inEuropeanUnion) if truth(value)}
+    members = {node for node, value in index.directory.statements(CKG.inEuropeanUnion) if truth_of(value)}
     return [code for node, code in iso_codes(index).items() if node in members]
 
 

@@ -12,7 +12,7 @@ from decimal import Decimal
 from graphlib import CycleError, TopologicalSorter
 from hashlib import blake2b
 
-from computekg.rdf.literals import FLOATING_TYPES, number_of
+from computekg.rdf.literals import FLOATING_TYPES, number_of, plain_text
 from computekg.rdf.terms import OWL, RDF, RDFS, XSD
 from computekg.rdf.triples import Literal, Term, Triple, is_blank
 
@@ -168,7 +168,7 @@ def _literal_key(value: Literal) -> str:
         return f"{'-' if number < 0 else ''}{digits}e{number.adjusted()}" if number else "0"
     text = " ".join(value.text.split())
     if value.datatype == XSD.boolean:
-        text = {"1": "true", "0": "false"}.get(text, text)
+        text = plain_text(Literal(text, XSD.boolean))
     elif value.datatype == XSD.dateTime:
         text = text.replace("+00:00", "Z")
     elif value.datatype == RDF.PlainLiteral:

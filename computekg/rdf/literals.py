@@ -1,6 +1,8 @@
 """Between Python values and RDF literals, with one spelling for each value."""
 
+import math
 import re
+from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal, InvalidOperation
 from typing import NamedTuple
@@ -24,6 +26,7 @@ FALSE = Literal("false", XSD.boolean)
 
 # XML results cannot carry control characters, and UTF-8 cannot carry lone surrogates.
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 _LENGTHS = {"year": 4, "month": 7, "day": 10}
 
 
@@ -61,6 +64,44 @@ def literal(value: str | bool | int | float | Decimal | date) -> Literal:
     if isinstance(value, datetime):
         return Literal(value.isoformat().replace("+00:00", "Z"), XSD.dateTime)
     return Literal(f"{value.isoformat()}T00:00:00Z", XSD.dateTime)
+
+
+def text_of(term: Term | None) -> str:
+    return term.text if isinstance(term, Literal) else term or ""
+
+
+def plain_text(value: Literal) -> str:
+    """The text, with a boolean as `true` or `false` and a date without its midnight."""
+    if value.datatype == XSD.boolean and (truth := truth_of(value)) is not None:
+        return literal(truth).text
+    return value.text.removesuffix("T00:00:00Z") if value.datatype == XSD.dateTime else value.text
+
+
+def python_value(value: Literal) -> str | bool | int | float | None:
+    """What JSON can carry. Infinity and NaN are None, and an ill-formed literal is its text."""
+    if value.datatype == XSD.boolean and (truth := truth_of(value)) is not None:
+        return truth
+    if value.datatype in NUMBER_TYPES:
+        with suppress(ValueError):
+            return int(value.text) if value.datatype in INTEGER_TYPES else _finite(float(value.text))
+    return plain_text(value)
+
+
+def truth_of(term: Term | None) -> bool | None:
+    """By the text alone, since Virtuoso answers with the integers 1 and 0."""
+    return _TRUTHS.get(text_of(term))
+
+
+def float_of(term: Term | None) -> float | None:
+    """By the text alone, whatever the datatype."""
+    try:
+        return _finite(float(text_of(term)))
+    except ValueError:
+        return None
+
+
+def _finite(number: float) -> float | None:
+    return number if math.isfinite(number) else None
 
 
 def number_of(term: Term | None) -> Decimal | None:

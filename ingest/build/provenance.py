@@ -5,7 +5,7 @@ from copy import copy
 
 from computekg.ingest.build.claims import Claims, table_iri
 from computekg.ingest.identity.registry import Entity
-from computekg.rdf.literals import literal
+from computekg.rdf.literals import literal, plain_text
 from computekg.rdf.terms import CKG, DCTERMS, RDF, RDFS, XSD, local_name, source_graph
 from computekg.rdf.triples import Literal, Term, Triple
 from computekg.reasoner.check.findings import Finding, Origin, Severity
@@ -40,7 +40,7 @@ class Provenance:
         """A value as a person would write it."""
         if isinstance(term, str):
             return self.name(term)
-        return term.text.removesuffix("T00:00:00Z") if term.datatype == XSD.dateTime else term.text
+        return plain_text(term)
 
     def origin(self, statement: Triple) -> Origin | None:
         for claims in self.claims:

@@ -4,20 +4,19 @@ import re
 from datetime import date
 
 from computekg.ingest.statements import as_decimal
-from computekg.rdf.literals import INTEGER_TYPES, PartialDate, literal, number_of
+from computekg.rdf.literals import INTEGER_TYPES, PartialDate, literal, number_of, truth_of
 from computekg.rdf.terms import XSD
 from computekg.rdf.triples import Literal
 
 _DATE = re.compile(r"(\d{4})(?:-(\d\d))?(?:-(\d\d))?(?:Z|[+-]\d\d:\d\d)?")
 _PRECISIONS = {XSD.date: "day", XSD.gYearMonth: "month", XSD.gYear: "year"}
-_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _LARGEST_EXPONENT = 300
 
 
 def normalised(value: Literal, datatype: str) -> Literal:
     """A value that does not fit is returned as it is, for the checks to refuse."""
-    if datatype == XSD.boolean and value.datatype == XSD.boolean and value.text in _BOOLEANS:
-        return literal(_BOOLEANS[value.text])
+    if datatype == XSD.boolean and value.datatype == XSD.boolean and (truth := truth_of(value)) is not None:
+        return literal(truth)
     if datatype == XSD.string:
         return literal(value.text) if value.language else value
     number = number_of(value)

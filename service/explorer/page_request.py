@@ -7,10 +7,9 @@ from urllib.parse import quote, urlencode
 
 from fastapi import Request
 
-from computekg.analysis.index.values import number, truth
 from computekg.analysis.replies import Named
 from computekg.analysis.selection import iso_codes
-from computekg.rdf.literals import NUMBER_TYPES
+from computekg.rdf.literals import NUMBER_TYPES, float_of, plain_text
 from computekg.rdf.terms import CKG, INFRA, XSD, compact
 from computekg.rdf.triples import Literal, Term
 from computekg.service.explorer.wording import is_web_address
@@ -88,10 +87,6 @@ class PageRequest:
 
 
 def _value(literal: Literal) -> str:
-    if literal.datatype == XSD.boolean:
-        return "true" if truth(literal) else "false"
-    if literal.datatype == XSD.dateTime:
-        return literal.text.removesuffix("T00:00:00Z")
-    value = number(literal) if literal.datatype in NUMBER_TYPES else None
+    value = float_of(literal) if literal.datatype in NUMBER_TYPES else None
     # Four digits may be a year, which takes no separator.
-    return literal.text if value is None or (literal.text.isdecimal() and value < 10_000) else figure(value, 6)
+    return plain_text(literal) if value is None or (literal.text.isdecimal() and value < 10_000) else figure(value, 6)

@@ -7,7 +7,6 @@ from pydantic import Field
 
 from computekg.analysis.coverage import is_projected
 from computekg.analysis.index.arrays import mask_of
-from computekg.analysis.index.directory import text_of
 from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.index.values import read_records
 from computekg.analysis.paging import page_of, within_bounds
@@ -15,6 +14,7 @@ from computekg.analysis.parameters import FacilityFilters, LastDay, Names, any_o
 from computekg.analysis.replies import SUMMED, Entity, FilteredListing, Missing, declared
 from computekg.analysis.selection import Criteria, Selection, country_codes, iso_codes
 from computekg.ontology import fields
+from computekg.rdf.literals import text_of
 from computekg.rdf.terms import CKG
 
 _BUILT = [field for field in fields.FACILITY_FIELDS if field.name in SUMMED]

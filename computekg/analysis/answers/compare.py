@@ -12,12 +12,12 @@ from computekg.analysis.answers.models import Model
 from computekg.analysis.answers.rows import record_of
 from computekg.analysis.coverage import PLURALS
 from computekg.analysis.index.read_index import Index
-from computekg.analysis.index.values import number
 from computekg.analysis.paging import page_of
 from computekg.analysis.parameters import Evidence, Names, Page
 from computekg.analysis.replies import Entity, Facility, Listing, Named, Shape, declared
 from computekg.ontology import fields
 from computekg.ontology.kinds import FACILITY_KINDS
+from computekg.rdf.literals import float_of
 
 _OF_CAPACITY = (
     Quotient("h100_equivalents_per_mw", "h100_equivalents", "power_mw", "H100 equivalents per MW of facility power"),
@@ -185,7 +185,7 @@ def _of_sparsity(index: Index, nodes: Sequence[int]) -> Iterator[str]:
     for node in dict.fromkeys(chips):
         claims = index.ledger(node).claims.get(node, [])
         for field in THROUGHPUTS:
-            values = sorted((number(c.value) or 0, c.source) for c in claims if c.predicate == field.property)
+            values = sorted((float_of(c.value) or 0, c.source) for c in claims if c.predicate == field.property)
             if values and 1.9 < (ratio(values[-1][0], values[0][0]) or 0) < 2.1:
                 (low, modest), (high, generous) = values[0], values[-1]
                 yield (

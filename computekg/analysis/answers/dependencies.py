@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from pydantic import Field
 
 from computekg.analysis.answers.buildouts import members_of
-from computekg.analysis.index.directory import text_of
 from computekg.analysis.index.links import HOP, LinksOf, Path, by_subject, cost_of
 from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.paging import page_of
 from computekg.analysis.parameters import Evidence, Name, Page, entity_name
 from computekg.analysis.replies import Entity, Listing, Shape, Step
 from computekg.errors import ParameterError
+from computekg.rdf.literals import text_of
 from computekg.rdf.terms import CKG, INFRA, local_name
 from computekg.reasoner.owl.expressions import Role
 

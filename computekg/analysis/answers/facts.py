@@ -6,14 +6,13 @@ from operator import itemgetter
 
 from pydantic import Field
 
-from computekg.analysis.index.directory import text_of
 from computekg.analysis.index.ledger import Claim
 from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.index.sources import Source
 from computekg.analysis.index.values import type_of, typed
 from computekg.analysis.replies import Shape
 from computekg.ontology.fields import FIELDS_BY_PROPERTY
-from computekg.rdf.literals import precision_property
+from computekg.rdf.literals import precision_property, text_of
 from computekg.rdf.terms import CKG, RDFS, SKOS, compact, local_name
 from computekg.rdf.triples import Literal
 

@@ -4,12 +4,12 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
-from computekg.analysis.index.directory import text_of
 from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.paging import page_of
 from computekg.analysis.parameters import AnyCase, Names, Page, any_of
 from computekg.analysis.replies import Entity, Listing
 from computekg.analysis.selection import country_codes, iso_codes
+from computekg.rdf.literals import text_of
 from computekg.rdf.terms import CKG
 
 Role = Literal["owner", "user", "developer", "designer", "foundry", "memory", "packager", "energy", "provider"]

@@ -1,7 +1,6 @@
 """A stored query's answer: its names looked up in the index, and its solutions as a page of flat rows."""
 
 import json
-import math
 from collections.abc import Mapping, Sequence
 from operator import itemgetter
 
@@ -14,8 +13,9 @@ from computekg.analysis.parameters import Page
 from computekg.analysis.replies import Reply, Shape
 from computekg.ontology.kinds import FACILITY_KINDS
 from computekg.queries.stored import StoredQuery
-from computekg.rdf.literals import INTEGER_TYPES, NUMBER_TYPES
+from computekg.rdf.literals import python_value
 from computekg.rdf.terms import ID, XSD
+from computekg.rdf.triples import Literal
 
 Arguments = Mapping[str, Sequence[str]]
 QueryRow = dict[str, Cell]
@@ -91,22 +91,8 @@ def _cell(term: Mapping[str, str] | None) -> Cell:
     """One of our IRIs becomes an id, and a literal the JSON value that it stands for."""
     if term is None:
         return None
-    text, datatype = str(term["value"]), term.get("datatype")
     if term["type"] == "uri":
-        return text.removeprefix(ID.base)
-    if datatype == XSD.boolean:
-        return text in ("true", "1")
-    if datatype == XSD.dateTime:
-        return text.removesuffix("T00:00:00Z")
-    return _number(text, datatype) if datatype in NUMBER_TYPES else text
-
-
-def _number(text: str, datatype: str | None) -> Cell:
-    try:
-        if datatype in INTEGER_TYPES:
-            return int(text)
-        number = float(text)
-    except ValueError:
-        return text
-    # Twelve digits drop the noise that summing doubles leaves. JSON has no infinity.
-    return float(f"{number:.12g}") if math.isfinite(number) else None
+        return term["value"].removeprefix(ID.base)
+    value = python_value(Literal(str(term["value"]), term.get("datatype", XSD.string)))
+    # Twelve digits drop the noise that summing doubles leaves.
+    return float(f"{value:.12g}") if isinstance(value, float) else value

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from computekg.analysis.index.read_index import Index
-from computekg.analysis.index.values import number, truth
 from computekg.analysis.parameters import Name, Parameters, entity_name
 from computekg.analysis.replies import Reply, Shape
-from computekg.rdf.literals import date_of
+from computekg.rdf.literals import date_of, float_of, plain_text
 from computekg.rdf.terms import RDF, XSD, compact, local_name
 from computekg.rdf.triples import Literal, Term, Triple
 from computekg.reasoner.explain.asserted import Fact
@@ -97,12 +96,10 @@ def _objects(index: Index, subject: str, predicate: str, text: str) -> Iterator[
 
 
 def _spells(text: str, value: Literal) -> bool:
-    if value.datatype == XSD.boolean:
-        return text.lower() == str(truth(value)).lower()
     if value.datatype == XSD.dateTime:
         return text in (value.text, str(date_of(value)))
-    given = number(text.replace(",", ""))
-    return text.casefold() == value.text.casefold() or (given is not None and given == number(value))
+    given = float_of(text.replace(",", ""))
+    return text.casefold() == plain_text(value).casefold() or (given is not None and given == float_of(value))
 
 
 def _statement(index: Index, triple: Triple) -> Statement:

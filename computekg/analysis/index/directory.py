@@ -7,13 +7,10 @@ from threading import Lock
 
 from computekg.analysis.replies import Named
 from computekg.ontology.kinds import ANY_KIND
+from computekg.rdf.literals import text_of
 from computekg.rdf.terms import CKG, ID, RDFS, SKOS, compact, local_name
 from computekg.rdf.triples import Literal, Term
 from computekg.store.backend import Snapshot
-
-
-def text_of(term: Term | None) -> str:
-    return term.text if isinstance(term, Literal) else term or ""
 
 
 def folded(name: str) -> str:

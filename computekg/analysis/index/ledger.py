@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from computekg.analysis.index.directory import Directory, text_of
+from computekg.analysis.index.directory import Directory
 from computekg.analysis.index.sources import DERIVED, Sources
+from computekg.rdf.literals import text_of
 from computekg.rdf.terms import CKG, DERIVED_GRAPH, RDFS, SKOS
 from computekg.rdf.triples import Term
 

@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
-from computekg.analysis.index.directory import Directory, text_of
-from computekg.analysis.index.values import number
+from computekg.analysis.index.directory import Directory
 from computekg.analysis.replies import Named
+from computekg.rdf.literals import float_of, text_of
 from computekg.rdf.terms import CKG
 
 
@@ -25,8 +25,8 @@ def read_markets(directory: Directory) -> dict[int, list[Provider]]:
         OPTIONAL { ?part ckg:year ?year } OPTIONAL { ?part ckg:sharePercent ?share } }"""
     for market, provider, year, share, _ in directory.snapshot.select(query):
         own = found.setdefault(directory.node(text_of(market)), {})
-        node, percent = directory.node(text_of(provider)), number(share)
-        own[node] = max(own.get(node, (-1.0, -1.0)), (number(year) or -1.0, -1.0 if percent is None else percent))
+        node, percent = directory.node(text_of(provider)), float_of(share)
+        own[node] = max(own.get(node, (-1.0, -1.0)), (float_of(year) or -1.0, -1.0 if percent is None else percent))
     return {
         market: [
             Provider(

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from computekg.analysis.index.arrays import Floats, Ints, Links, Mask, ints
-from computekg.analysis.index.directory import Directory, text_of
-from computekg.analysis.index.values import number, truth
-from computekg.rdf.literals import date_of
+from computekg.analysis.index.directory import Directory
+from computekg.rdf.literals import date_of, float_of, text_of, truth_of
 from computekg.rdf.terms import CKG
 from computekg.rdf.triples import Term
 
@@ -53,7 +52,7 @@ def read_holdings(directory: Directory, gpu_counts: Mapping[int, object]) -> dic
         "SELECT ?s ?part ?chip ?n { ?s ckg:hasChips ?part . ?part ckg:acceleratorModel ?chip . ?part ckg:chipCount ?n }"
     )
     for subject, _, chip, count in directory.snapshot.select(query):
-        if (chips := number(count)) is not None:
+        if (chips := float_of(count)) is not None:
             pair = directory.node(text_of(subject)), directory.node(text_of(chip))
             counted[pair] = counted.get(pair, 0) + chips
     models = directory.links(CKG.runsOn)
@@ -110,7 +109,7 @@ def read_observations(directory: Directory, link: str, measures: Iterable[str]) 
     for node, part in sorted(directory.statements(link), key=str):
         if day := date_of(days.get(part)):
             accelerator = directory.node(text_of(models[part])) if part in models else -1
-            values = tuple(number(column.get(part)) for column in columns)
-            row = Observation(accelerator, day.toordinal(), truth(projections.get(part)), values)
+            values = tuple(float_of(column.get(part)) for column in columns)
+            row = Observation(accelerator, day.toordinal(), truth_of(projections.get(part)), values)
             observed.setdefault(node, []).append(row)
     return {node: sorted(rows, key=lambda row: row[:2]) for node, rows in observed.items()}

@@ -5,8 +5,8 @@ from difflib import get_close_matches
 from functools import cached_property
 from typing import NamedTuple
 
-from computekg.analysis.index.directory import text_of
 from computekg.errors import ParameterError
+from computekg.rdf.literals import text_of
 from computekg.rdf.terms import CKG, INFRA, OWL, PREFIXES, RDF, XSD, local_name
 from computekg.reasoner.owl.axioms import Axioms, axioms_of
 from computekg.reasoner.owl.expressions import Role

@@ -5,10 +5,11 @@ from functools import cached_property
 
 from pydantic import Field
 
-from computekg.analysis.index.directory import Directory, text_of
-from computekg.analysis.index.values import day_text, number
+from computekg.analysis.index.directory import Directory
+from computekg.analysis.index.values import day_text
 from computekg.analysis.replies import Credit, Shape
 from computekg.errors import ParameterError
+from computekg.rdf.literals import float_of, text_of
 from computekg.rdf.terms import CKG, DCTERMS, RDF, RDFS, SOURCES_GRAPH
 from computekg.rdf.triples import Graph
 from computekg.store.record import Tier
@@ -102,7 +103,7 @@ def _source(graph: Graph, iri: str) -> Source:
         iri=iri,
         title=graph.text(iri, DCTERMS.title),
         tier=graph.text(iri, CKG.tier) or Tier.USER,
-        precedence=round(number(graph.value(iri, CKG.precedence)) or 0),
+        precedence=round(float_of(graph.value(iri, CKG.precedence)) or 0),
         edition=day_text(graph.value(iri, CKG.edition)),
         credit=graph.text(iri, DCTERMS.rights),
         licence=graph.text(iri, DCTERMS.license),

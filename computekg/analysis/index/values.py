@@ -1,30 +1,26 @@
 """Literals as the Python values that replies carry."""
 
 import calendar
-import math
 from collections.abc import Iterable
 from datetime import date
 from typing import Any
 
-from computekg.analysis.index.directory import Directory, text_of
+from computekg.analysis.index.directory import Directory
 from computekg.ontology.fields import Field, FieldType
-from computekg.rdf.literals import INTEGER_TYPES, NUMBER_TYPES, PartialDate, date_of, precision_property
+from computekg.rdf.literals import (
+    INTEGER_TYPES,
+    NUMBER_TYPES,
+    PartialDate,
+    date_of,
+    float_of,
+    precision_property,
+    text_of,
+    truth_of,
+)
 from computekg.rdf.terms import XSD
 from computekg.rdf.triples import Literal, Term
 
 Value = str | int | float | bool
-
-
-def number(term: Term | None) -> float | None:
-    try:
-        value = float(text_of(term))
-    except ValueError:
-        return None
-    return value if math.isfinite(value) else None
-
-
-def truth(term: Term | None) -> bool:
-    return text_of(term) in ("true", "1")  # Virtuoso answers 1 and 0.
 
 
 def day_text(term: Term | None, precision: str = "day") -> str | None:
@@ -49,10 +45,10 @@ def typed(term: Term, as_type: FieldType, precision: str = "day") -> Value | Non
     if as_type is FieldType.TEXT:
         return text_of(term)
     if as_type is FieldType.BOOLEAN:
-        return truth(term)
+        return bool(truth_of(term))
     if as_type is FieldType.DATE:
         return day_text(term, precision)
-    value = number(term)
+    value = float_of(term)
     return round(value) if value is not None and as_type is FieldType.COUNT else value
 
 

@@ -9,6 +9,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
+from computekg.rdf.literals import plain_text, truth_of
 from computekg.rdf.terms import OWL, RDF, RDFS, XSD, local_name
 from computekg.rdf.triples import Literal, Term, ntriples
 from computekg.reasoner.owl.expressions import DataRange
@@ -63,7 +64,6 @@ _MOMENTS = {
     XSD.dateTime: re.compile(f"{_DAY}{_CLOCK}{_ZONE}?"),
     XSD.dateTimeStamp: re.compile(f"{_DAY}{_CLOCK}{_ZONE}"),
 }
-_BOOLEANS = {"true": "true", "1": "true", "false": "false", "0": "false"}
 _NUMBER_SPACES = frozenset({XSD.decimal, XSD.double, XSD.float})
 _TEXT_TYPES = frozenset({XSD.string, XSD.anyURI, RDF.langString, RDF.PlainLiteral, *STRING_FORMS})
 _DAYS_IN_400_YEARS = 146_097
@@ -84,7 +84,7 @@ def value_of(literal: Literal) -> Value | None:
         finite = _FLOATING.fullmatch(text) and math.isfinite(float(text))
         return Value(datatype, Decimal(repr(float(text)))) if finite else None
     if datatype == XSD.boolean:
-        return Value(datatype, _BOOLEANS[text]) if text in _BOOLEANS else None
+        return None if truth_of(literal) is None else Value(datatype, plain_text(literal))
     if datatype in _MOMENTS:
         return _moment(text, datatype)
     if datatype in STRING_FORMS:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from computekg.rdf.literals import truth_of
 from computekg.rdf.terms import OWL, RDF, RDFS, XSD, local_name
 from computekg.rdf.triples import Graph, Literal, Term, is_blank
 from computekg.reasoner.owl.datatypes import facet_fault, value_of
@@ -158,7 +159,7 @@ class ExpressionReader:
             yield AtLeast(role, 1, OneOf((self.one(node, OWL.hasValue),)))
         if has(OWL.hasSelf):
             flag = self.one(node, OWL.hasSelf)
-            if not isinstance(flag, Literal) or flag.text not in ("true", "1"):
+            if not isinstance(flag, Literal) or not truth_of(flag):
                 raise UnsupportedAxiomError("its hasSelf is not true")
             yield HasSelf(role)
         qualifier = next(filter(has, (OWL.onClass, OWL.onDataRange)), None)

@@ -13,6 +13,7 @@ from typing import Any
 import pyoxigraph as ox
 
 from computekg.errors import BackendError
+from computekg.rdf.literals import plain_text
 from computekg.rdf.terms import RDF, XSD
 from computekg.rdf.triples import Literal, Row, Term, Triple, from_oxigraph, ntriples, serialize
 from computekg.store.remote.endpoint import HttpResponse
@@ -84,7 +85,7 @@ def canonical(text: str, datatype: str) -> Literal:
     """The literal in Oxigraph's spelling. One that is not of its datatype stays as it is."""
     try:
         if datatype == XSD.boolean:
-            text = {"1": "true", "0": "false"}.get(text, text)
+            text = plain_text(Literal(text, XSD.boolean))
         elif datatype == XSD.decimal:
             text = _positional(Decimal(text))
         elif datatype == XSD.double:
