@@ -39,6 +39,10 @@ class BackendTimeoutError(BackendError):
     """An external SPARQL store did not answer in time."""
 
 
+class OutdatedError(BackendError):
+    """What is published in an external SPARQL store was built by other rules than this release's."""
+
+
 class ParameterError(ComputekgError):
     """An argument is missing, unknown or has a bad value."""
 

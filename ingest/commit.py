@@ -1,6 +1,5 @@
 """Everything that makes a commit: init, ingest, remove and rollback."""
 
-import gc
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from rapidfuzz import process
 
+from computekg.collector import without_collection
 from computekg.errors import ComputekgError, InputError, NotFoundError
 from computekg.ingest.build.assemble import assemble, build, reason
 from computekg.ingest.catalogue.loading import catalogue_tables
@@ -17,6 +17,7 @@ from computekg.ingest.changes import Changes, compare
 from computekg.ingest.editions import TableOutcome, merge
 from computekg.ingest.export_edits import edits_only
 from computekg.ingest.reading import Reading, ReadOptions, read_inputs
+from computekg.ingest.upgrading import new_contradictions
 from computekg.progress import Progress
 from computekg.rdf.triples import Graph
 from computekg.reasoner.check.findings import Finding, Severity
@@ -84,7 +85,7 @@ class Committer:
             return self._commit(writer, record, [*others, *catalogue_tables()], "Load the starter catalogue")
 
     def ingest(self, paths: Sequence[Path], options: ReadOptions, dry_run: bool, strict: bool, force: bool) -> Summary:
-        with _without_collection():
+        with without_collection():
             reading = read_inputs(paths, options, self._progress)
         with self._writing() as writer:
             record = self._store.record()
@@ -98,7 +99,8 @@ class Committer:
             names = sorted({table.source for table in merged.outcomes})
             message = f"Ingest {', '.join(names)}" if reading.restored is None else "Restore an export"
             gapless = {*names, *(table.source.name for table in reading.restored or ())} if strict else set()
-            summary = self._commit(writer if is_new and not dry_run else None, record, merged.record, message, gapless)
+            committing = writer if is_new and not dry_run else None
+            summary = self._commit(committing, record, merged.record, message, gapless, accepted=base)
             return replace(summary, tables=merged.outcomes, notes=notes)
 
     def remove(self, source: str, dry_run: bool) -> Summary:
@@ -112,15 +114,14 @@ class Committer:
         with self._writing() as writer:
             target = self._steps_back(steps) if to is None else to
             record = self._store.record(target)
-            return self._commit(
-                None if dry_run else writer, self._store.record(), record, f"Roll back to commit {target}"
-            )
+            message = f"Roll back to commit {target}"
+            return self._commit(None if dry_run else writer, self._store.record(), record, message, accepted=record)
 
     def diff(self, before: int | None, after: int | None) -> Changes:
         """By default the newest commit against the one before it."""
         after = self._store.log()[0].number if after is None else after
         before = after - 1 if before is None else before
-        with _without_collection():
+        with without_collection():
             records = (self._store.record(number) if number else () for number in (before, after))
             return compare(*(assemble(record, self._progress) for record in records))
 
@@ -159,13 +160,22 @@ class Committer:
         return graph_at
 
     def _commit(
-        self, writer: Writer | None, old: Record, new: Record, message: str, gapless: set[str] | None = None
+        self,
+        writer: Writer | None,
+        old: Record,
+        new: Record,
+        message: str,
+        gapless: set[str] | None = None,
+        accepted: Record | None = None,
     ) -> Summary:
-        """Builds and checks the new record, and commits it if there is a writer."""
+        """Builds and checks the new record, and commits it if there is a writer.
+
+        The contradictions of `accepted`, by default the old record, are no reason to refuse it.
+        """
         assembly = assemble(new, self._progress)
         changes = compare(assemble(old, self._progress), assembly)
         built = reason(assembly, self._progress)
-        if contradictions := [finding for finding in built.findings if finding.severity is Severity.CONTRADICTION]:
+        if contradictions := new_contradictions(built.findings, old if accepted is None else accepted):
             raise RefusedError(counted(len(contradictions), "contradiction"), contradictions)
         if gapless:
             ours = [claims for claims in assembly.provenance.claims if claims.source.name in gapless]
@@ -177,7 +187,7 @@ class Committer:
 
     @contextmanager
     def _writing(self) -> Iterator[Writer]:
-        with self._store.writer(progress=self._progress) as writer, _without_collection():
+        with self._store.writer(progress=self._progress) as writer, without_collection():
             yield writer
 
 
@@ -202,15 +212,3 @@ def _restorable(record: Record, restored: Record, force: bool) -> Record:
 
 def _identity(record: Record) -> set[tuple[str, str, str, str]]:
     return {(table.source.name, table.name, table.sha256, table.edition.isoformat()) for table in record}
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """A build makes millions of lasting objects, and the collector would walk them all again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

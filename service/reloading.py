@@ -11,7 +11,7 @@ from functools import partial
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from computekg.errors import ComputekgError
+from computekg.errors import ComputekgError, OutdatedError
 from computekg.limits import MB
 from computekg.service.http.state import SESSION_KEY
 from computekg.session import Session
@@ -72,7 +72,7 @@ class Sessions:
         self.failed_reloads = 0
         self.current, small = self._open()
         if not small:
-            self.current.index.warm()
+            _fill_index(self.current)
 
     async def catch_up(self) -> None:
         """Wait, for a moment at most, until the newest commit has been opened."""
@@ -156,7 +156,7 @@ class Sessions:
         return session, small
 
     def _warm(self, session: Session) -> None:
-        warming = asyncio.get_running_loop().run_in_executor(self._warmer, session.index.warm)
+        warming = asyncio.get_running_loop().run_in_executor(self._warmer, _fill_index, session)
         warming.add_done_callback(partial(self._warmed, session))
 
     def _warmed(self, session: Session, warming: asyncio.Future[None]) -> None:
@@ -198,6 +198,13 @@ class Sessions:
             unforeseen = None if isinstance(error, ComputekgError | OSError) else error
             _log.error("Still serving snapshot %s: %s", self.current.snapshot.id, error, exc_info=unforeseen)
         self.trouble = error
+
+
+def _fill_index(session: Session) -> None:
+    try:
+        session.index.warm()
+    except OutdatedError as error:
+        _log.warning("%s", error)
 
 
 def _is_small(snapshot: Snapshot) -> bool:

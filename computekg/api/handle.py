@@ -11,7 +11,9 @@ from computekg.limits import Limits
 from computekg.progress import Progress, silent
 from computekg.session import Session
 from computekg.sparql.pool import QueryPool
+from computekg.store.backend import Dataset
 from computekg.store.local import LocalStore
+from computekg.store.record import Record
 
 if TYPE_CHECKING:
     from computekg.ingest.commit import Committer
@@ -27,7 +29,7 @@ class Handle:
             directory or os.environ.get("COMPUTEKG_STORE") or user_data_path("computekg", appauthor=False) / "store"
         )
         self.directory = Path(chosen).expanduser().absolute()
-        self._local = LocalStore(self.directory)
+        self._local = LocalStore(self.directory, self._rebuild, progress)
         self._progress = progress
         self._say = say or (lambda message: None)
         self._open: Session | None = None
@@ -55,6 +57,11 @@ class Handle:
 
         self.close()
         return Committer(self._local, self._progress)
+
+    def _rebuild(self, record: Record) -> Dataset:
+        from computekg.ingest.upgrading import rebuild
+
+        return rebuild(record, self._progress, self._say)
 
     def _session(self) -> Session:
         store = self._store()

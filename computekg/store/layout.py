@@ -19,6 +19,11 @@ def commit_number(commit_id: str) -> int:
     return int(commit_id.partition("-")[0])
 
 
+def commit_of(snapshot_name: str) -> str:
+    """A snapshot's folder is named `ID`, or `ID.RULES` if it was built after its commit."""
+    return snapshot_name.partition(".")[0]
+
+
 def names_in(folder: Path) -> list[str]:
     """Some ways of copying a store drop its empty folders, so a missing folder counts as empty."""
     with reading(folder):
@@ -51,8 +56,11 @@ class Layout:
         """Of every manifest, newest first."""
         return _newest_first([name.removesuffix(".json") for name in names_in(self.commits) if name.endswith(".json")])
 
+    def snapshot_names(self) -> list[str]:
+        return [name for name in names_in(self.snapshots) if _COMMIT_ID.fullmatch(commit_of(name))]
+
     def snapshot_ids(self) -> list[str]:
-        return _newest_first(names_in(self.snapshots))
+        return _newest_first(sorted(set(map(commit_of, self.snapshot_names()))))
 
     def traces(self) -> list[str]:
         """Every commit that has a manifest or a snapshot, whatever the pointer says; newest first."""

@@ -1,19 +1,21 @@
 """The embedded store: a directory of commits, with a snapshot of the newest. See docs/store-format.md."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from computekg.errors import NotFoundError, StoreError
 from computekg.progress import Progress, silent
-from computekg.store.backend import Dataset
 from computekg.store.commits import Commit, read_commit
 from computekg.store.disk import Damage, DamageError, sync, writing
 from computekg.store.layout import Layout, commit_number
 from computekg.store.locks import writer_lock
+from computekg.store.rebuilding import Build, open_rebuilt
 from computekg.store.record import Record
 from computekg.store.repair import repair, survey
-from computekg.store.snapshots import LocalSnapshot
+from computekg.store.rules import rules_version
+from computekg.store.snapshots import LocalSnapshot, rules_of
 from computekg.store.writer import Writer
 
 __all__ = ["Commit", "Damage", "LocalSnapshot", "LocalStore", "Writer"]
@@ -22,9 +24,14 @@ WAIT_SECONDS = 60.0
 
 
 class LocalStore:
-    """Reading needs no write access and never waits for a writer."""
+    """Reading needs no write access and never waits for a writer.
 
-    def __init__(self, directory: Path) -> None:
+    `build` rebuilds a snapshot that other rules made. Without it, such a snapshot is read as it is.
+    """
+
+    def __init__(self, directory: Path, build: Build | None = None, progress: Progress = silent) -> None:
+        self._build = build
+        self._progress = progress
         self.directory = Path(directory).absolute()
         self._layout = Layout(self.directory)
 
@@ -42,11 +49,17 @@ class LocalStore:
         while True:
             current = self.current_id()
             try:
-                return LocalSnapshot(self._layout, current)
+                return self._open(current)
             except DamageError:
                 # Between our reading the pointer and pinning, a writer may have moved on and pruned.
                 if self.current_id() == current:
                     raise
+
+    def _open(self, commit_id: str) -> LocalSnapshot:
+        layout, own = self._layout, self._layout.snapshots / commit_id
+        if self._build is None or rules_of(own) == rules_version():
+            return LocalSnapshot(layout, own)
+        return open_rebuilt(layout, commit_id, partial(read_commit, layout, commit_id), self._build, self._progress)
 
     def log(self) -> list[Commit]:
         """The commits whose records are kept, newest first."""
@@ -96,9 +109,7 @@ class LocalStore:
             if not found.damage or survey(self._layout).damage == found.damage:
                 return found.damage
 
-    def repair(
-        self, build: Callable[[Record], Dataset], wait: float = WAIT_SECONDS, progress: Progress = silent
-    ) -> list[str]:
+    def repair(self, build: Build, wait: float = WAIT_SECONDS, progress: Progress = silent) -> list[str]:
         """Mend whatever `verify` finds, and say in sentences what was done and lost; none if all was whole."""
         self._require_store()
         with writer_lock(self._layout.lock, wait, progress):

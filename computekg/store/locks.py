@@ -2,6 +2,8 @@
 
 import fcntl
 import os
+import secrets
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +13,7 @@ from pathlib import Path
 from computekg.errors import StoreError
 from computekg.progress import Progress
 from computekg.store.disk import reading, writing
+from computekg.store.layout import commit_of
 
 _POLL_SECONDS = 0.05
 
@@ -58,17 +61,19 @@ def pin(folder: Path) -> int:
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_SH)
-            folder.stat()  # It may have been moved away while we waited. Its name is never used again.
+            if not os.path.samestat(os.fstat(descriptor), folder.stat()):  # It was pruned while we waited.
+                raise FileNotFoundError
         except BaseException:
             os.close(descriptor)
             raise
     return descriptor
 
 
-def move_unless_pinned(folder: Path, destination: Path) -> None:
+def remove_unless_pinned(folder: Path) -> None:
+    """It is renamed first, so that no reader opens half of it."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         if _try_exclusive(descriptor):
-            folder.rename(destination)
+            shutil.rmtree(folder.rename(folder.with_name(f"{commit_of(folder.name)}.pruned-{secrets.token_hex(4)}")))
     finally:
         os.close(descriptor)

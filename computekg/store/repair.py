@@ -15,6 +15,7 @@ from computekg.store.disk import ALTERED, Damage, DamageError, checksum, place, 
 from computekg.store.layout import Layout, commit_number
 from computekg.store.locks import pin
 from computekg.store.record import Record, Table
+from computekg.store.rules import rules_version
 from computekg.store.snapshots import MANIFEST_COPY, snapshot_damage
 from computekg.store.writer import empty_work, prune, write_commit
 
@@ -58,10 +59,16 @@ def survey(layout: Layout) -> Survey:
             if checksum(layout.table(digest)) != digest:
                 raise DamageError(layout.table(digest), ALTERED)
             found.bad_tables.remove(digest)
-    with found.noting(), ExitStack() as pinned:
-        pinned.callback(os.close, pin(layout.snapshots / found.ids[0]))
-        found.damage += snapshot_damage(layout.snapshots / found.ids[0])
+    _survey_snapshot(layout.snapshots / found.ids[0], found)
+    if (rebuilt := layout.snapshots / f"{found.ids[0]}.{rules_version()}").is_dir():
+        _survey_snapshot(rebuilt, found)
     return found
+
+
+def _survey_snapshot(folder: Path, found: Survey) -> None:
+    with found.noting(), ExitStack() as pinned:
+        pinned.callback(os.close, pin(folder))
+        found.damage += snapshot_damage(folder)
 
 
 def _survey_manifest(layout: Layout, commit_id: str, found: Survey) -> None:

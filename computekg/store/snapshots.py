@@ -18,8 +18,9 @@ from computekg.rdf.triples import Row, Triple
 from computekg.store.backend import Dataset
 from computekg.store.commits import Commit, read_commit
 from computekg.store.disk import ALTERED, Damage, DamageError, checksum, read_sealed, reading, sealed, sync
-from computekg.store.layout import Layout
+from computekg.store.layout import Layout, commit_of
 from computekg.store.locks import pin
+from computekg.store.rules import rules_version
 
 DATABASE = "oxigraph"
 INVENTORY = "files.json"
@@ -31,14 +32,16 @@ _BATCH = 20_000
 class LocalSnapshot:
     """A pinned snapshot: pruning leaves it, and its record, until it is closed."""
 
-    def __init__(self, layout: Layout, snapshot_id: str) -> None:
-        self.id = snapshot_id
+    def __init__(self, layout: Layout, folder: Path, move_to: Path | None = None) -> None:
+        """A draft is pinned before it moves into place, so that it cannot be pruned in between."""
         self._layout = layout
-        self._folder = layout.snapshots / snapshot_id
-        self.path = self._folder / DATABASE
-        self._unpin = weakref.finalize(self, os.close, pin(self._folder))
+        self._unpin = weakref.finalize(self, os.close, pin(folder))
         try:
-            _check_sizes(self._folder)
+            self.folder = folder.rename(move_to) if move_to else folder
+            self.id = commit_of(self.folder.name)
+            self.path = self.folder / DATABASE
+            self.rules = rules_of(self.folder)
+            _check_sizes(self.folder)
             self._database: ox.Store | None = open_database(self.path)
         except BaseException:
             self._unpin()
@@ -57,7 +60,7 @@ class LocalSnapshot:
     @property
     def commit(self) -> Commit:
         """The commit that made this snapshot, with its record."""
-        return read_commit(self._layout, self.id, self._folder / MANIFEST_COPY)
+        return read_commit(self._layout, self.id, self.folder / MANIFEST_COPY)
 
     def select(self, query: str) -> Iterator[Row]:
         # Oxigraph writes the results without the GIL, and what we hand out is then tied to no thread.
@@ -89,6 +92,11 @@ class LocalSnapshot:
         return self._database
 
 
+def rules_of(folder: Path) -> str | None:
+    """The version of the rules that built a snapshot. The first release recorded none."""
+    return read_sealed(folder / INVENTORY).get("rules")
+
+
 def open_database(path: Path) -> ox.Store:
     """A snapshot's Oxigraph directory, which the caller or its parent process has pinned."""
     with database_faults(path):
@@ -115,7 +123,7 @@ def build_snapshot(folder: Path, dataset: Dataset, manifest: bytes, progress: Pr
     (folder / MANIFEST_COPY).write_bytes(manifest)
     files = [folder / MANIFEST_COPY, *sorted((folder / DATABASE).iterdir())]
     inventory = {str(file.relative_to(folder)): [file.stat().st_size, checksum(file)] for file in files}
-    (folder / INVENTORY).write_bytes(sealed({"files": inventory}))
+    (folder / INVENTORY).write_bytes(sealed({"files": inventory, "rules": rules_version()}))
     for path in (*files, folder / INVENTORY, folder / DATABASE, folder):
         sync(path)
 

@@ -12,8 +12,8 @@ from computekg.progress import Progress, silent
 from computekg.store.backend import Dataset
 from computekg.store.commits import Commit, manifest_of, read_commit
 from computekg.store.disk import place, sync, writing
-from computekg.store.layout import Layout, names_in
-from computekg.store.locks import move_unless_pinned
+from computekg.store.layout import Layout, commit_of, names_in
+from computekg.store.locks import remove_unless_pinned
 from computekg.store.record import Record
 from computekg.store.snapshots import build_snapshot
 from computekg.store.tables import store_statements
@@ -79,9 +79,9 @@ def prune(layout: Layout) -> None:
         # The pointer must be durable before the state that it left is removed.
         sync(layout.root)
         history = layout.read_history()
-        for snapshot in set(layout.snapshot_ids()) - set(history[:1]):
-            move_unless_pinned(layout.snapshots / snapshot, layout.work / f"pruned-{snapshot}")
-        empty_work(layout)
+        for name in layout.snapshot_names():
+            if commit_of(name) not in history[:1]:
+                remove_unless_pinned(layout.snapshots / name)
         for commit_id in set(layout.commit_ids()) - {*history, *layout.snapshot_ids()}:
             layout.manifest(commit_id).unlink()
         needed = {digest for commit_id in layout.commit_ids() for digest in read_commit(layout, commit_id).digests}

@@ -1,11 +1,14 @@
 """Small invented records and graphs."""
 
+from contextlib import contextmanager
 from datetime import date
 from decimal import Decimal
+from unittest.mock import patch
 
 from computekg.rdf.literals import literal
 from computekg.rdf.terms import CKG, GRAPH, ID, INFRA, OWL, RDF, RDFS, SKOS, XSD, source_graph
 from computekg.rdf.triples import Literal
+from computekg.store import rules
 from computekg.store.local import LocalStore
 from computekg.store.record import EditionBasis, Source, Table
 
@@ -36,6 +39,17 @@ def sources_in(store):
     with store.open_snapshot() as snapshot:
         assert set(snapshot.triples()) == set(build(record)[None])
     return [table.source.name for table in record]
+
+
+@contextmanager
+def other_rules(version="0" * 12):
+    """As another release would behave."""
+    rules.rules_version.cache_clear()
+    try:
+        with patch.object(rules, "code_version", return_value=version):
+            yield
+    finally:
+        rules.rules_version.cache_clear()
 
 
 def store_of(directory, dataset):

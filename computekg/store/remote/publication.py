@@ -17,6 +17,7 @@ BLANK = URN + "blank:"
 
 BEGUN = URN + "begun"
 SEALED = URN + "sealed"
+RULES = URN + "rules"
 PART = URN + "part"
 STANDS_FOR = URN + "standsFor"
 

@@ -10,7 +10,7 @@ from computekg.rdf.literals import literal, number_of
 from computekg.rdf.ntriples import batches
 from computekg.rdf.triples import Triple
 from computekg.store.remote.endpoint import Credentials, Endpoint, RefusedError
-from computekg.store.remote.publication import BEGUN, PART, SEALED, STANDS_FOR, Publication, to_published
+from computekg.store.remote.publication import BEGUN, PART, RULES, SEALED, STANDS_FOR, Publication, to_published
 from computekg.store.remote.published import PublishedSnapshots
 from computekg.store.remote.server import Server
 from computekg.store.remote.uploads import Uploads, ways_to_write
@@ -47,7 +47,7 @@ def publish(
     """`store_url` or `update_url` says where to write if that cannot be told from `url`. `timeout` is per request."""
     if batch_size is not None and batch_size < 1:
         raise ParameterError("batch size", "must be at least 1")
-    publication = Publication(snapshot.id)
+    publication = Publication(snapshot.folder.name)
     sizes = {graph: _size(snapshot, graph) for graph in (None, *snapshot.graphs())}
     notes: tuple[str, ...] = ()
     with closing(Endpoint(url, credentials)) as endpoint:
@@ -126,6 +126,7 @@ class _Job:
         publication = self.publication
         entries: list[Triple] = [(publication.iri, PART, publication.graph(graph)) for graph in sizes]
         entries += [(publication.graph(graph), STANDS_FOR, graph) for graph in sizes if graph]
+        entries.append((publication.iri, RULES, f"{RULES}:{snapshot.rules}"))
         for batch in batches(entries, self.batch_size):
             self._send(publication.manifest, batch)
         done, total = 0, sum(sizes.values())

@@ -3,7 +3,7 @@
 from computekg.rdf.literals import number_of
 from computekg.rdf.triples import Row
 from computekg.store.remote.endpoint import Budget
-from computekg.store.remote.publication import PART, SEALED, STANDS_FOR, Publication
+from computekg.store.remote.publication import PART, RULES, SEALED, STANDS_FOR, Publication
 from computekg.store.remote.results import Solutions
 from computekg.store.remote.rewriting import as_written
 from computekg.store.remote.server import Server
@@ -27,6 +27,10 @@ class PublishedSnapshots:
 
     def is_sealed(self, publication: Publication) -> bool:
         text = f"ASK {{ GRAPH <{publication.seal}> {{ ?publication <{SEALED}> ?turn }} }}"
+        return self._server.ask(text, Budget(self._seconds))
+
+    def has_rules(self, publication: Publication, version: str) -> bool:
+        text = f"ASK {{ GRAPH <{publication.manifest}> {{ ?publication <{RULES}> <{RULES}:{version}> }} }}"
         return self._server.ask(text, Budget(self._seconds))
 
     def named_graphs(self, publication: Publication) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Self, cast
 
-from computekg.errors import BackendError, BackendTimeoutError, QueryError
+from computekg.errors import BackendError, BackendTimeoutError, OutdatedError, QueryError
 from computekg.limits import MB, Limits
 from computekg.rdf.triples import Row
 from computekg.sparql.pool import QueryPool
@@ -16,6 +16,7 @@ from computekg.store.remote.results import Answer, Solutions, with_terms, write_
 from computekg.store.remote.rewriting import HIDDEN, as_written, confined
 from computekg.store.remote.server import Server
 from computekg.store.remote.syntax import read_query
+from computekg.store.rules import rules_version
 
 __all__ = ["Credentials", "RemoteSnapshot", "RemoteStore", "query_endpoint"]
 
@@ -42,7 +43,16 @@ class RemoteStore:
 
     def open_snapshot(self) -> "RemoteSnapshot":
         self._server.forget_cap()
-        return RemoteSnapshot(self._server, self._publications, Publication(self.current_id()))
+        publication = Publication(self.current_id())
+        snapshot = RemoteSnapshot(self._server, self._publications, publication)
+        if not self._publications.has_rules(publication, rules_version()):
+            # A replica has no record to rebuild from, and would count wrongly without what our rules derive.
+            name = self._server.name
+            snapshot.outdated = (
+                f"The snapshot at {name} was published by another release of computekg, so only SPARQL can be "
+                f"answered from it. Run `computekg publish --to {name}` with this release."
+            )
+        return snapshot
 
     def close(self) -> None:
         self._server.endpoint.close()
@@ -53,6 +63,8 @@ class RemoteSnapshot:
 
     def __init__(self, server: Server, publications: PublishedSnapshots, publication: Publication) -> None:
         self.id = publication.snapshot_id
+        self.outdated: str | None = None
+        """Why the read index cannot be filled from it."""
         self._server = server
         self._publications = publications
         self._publication = publication
@@ -71,6 +83,8 @@ class RemoteSnapshot:
         return list(self._graphs)
 
     def select(self, query: str) -> Iterator[Row]:
+        if self.outdated:
+            raise OutdatedError(self.outdated)
         answer = self._answer(Query(query), Budget(_SELECT_SECONDS), paged=True)
         if not isinstance(answer, Solutions):
             raise ValueError(f"not a SELECT query: {query}")
