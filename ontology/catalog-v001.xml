@@ -6,5 +6,7 @@
     <uri name="https://w3id.org/computekg/ontology/ckg" uri="ckg.ttl"/>
     <uri name="https://w3id.org/computekg/ontology/tree" uri="tree.ttl"/>
     <uri name="https://w3id.org/computekg/ontology/domain" uri="domain.ttl"/>
+    <uri name="https://w3id.org/computekg/ontology/estate" uri="estate.ttl"/>
+    <uri name="https://w3id.org/computekg/ontology/figures" uri="figures.ttl"/>
     <uri name="https://w3id.org/computekg/ontology/findings" uri="findings.ttl"/>
 </catalog>

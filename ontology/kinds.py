@@ -16,6 +16,7 @@ KINDS = {
     "programme": CKG.Programme,
     "export_control": CKG.ExportControl,
     "component": CKG.Component,
+    "service": CKG.Service,
     "technology": CKG.Technology,
     "concept": CKG.Concept,
     "entity": CKG.Entity,
@@ -24,3 +25,23 @@ KINDS = {
 
 FACILITY_KINDS = ("cluster", "site", "hpc_system")
 ANY_KIND = "entity"
+ESTATE_KINDS = (*FACILITY_KINDS, "component", "service")
+
+COMPONENT_TYPES = {
+    "hall": CKG.Hall,
+    "row": CKG.RackRow,
+    "rack": CKG.Rack,
+    "node": CKG.Node,
+    "switch": CKG.NetworkSwitch,
+    "pdu": CKG.PDU,
+    "ups": CKG.UPS,
+    "feed": CKG.Feed,
+    "generator": CKG.Generator,
+    "cdu": CKG.CDU,
+}
+"""The classes under the kind `component`, by their words in users' tables and in REST's `type`."""
+
+STATUSES = ("planned", "operational", "decommissioned", "offline", "paused", "cancelled")
+ABSENT_STATUSES = ("decommissioned", "cancelled")
+"""As a part or a provider, such an entity is not there at all."""
+UNBUILT_STATUSES = ("planned", "paused")
