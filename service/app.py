@@ -3,12 +3,14 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache
 from importlib.metadata import version
-from typing import Any
 
-from fastapi import APIRouter, FastAPI
-from fastapi.middleware.asyncexitstack import AsyncExitStackMiddleware
-from starlette.types import ASGIApp, Receive, Scope, Send
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.routing import Route
+from starlette.types import ASGIApp
 
 from computekg.limits import MB
 from computekg.queries.stored import load_queries
@@ -18,9 +20,10 @@ from computekg.service.http import monitoring
 from computekg.service.http.access import Access
 from computekg.service.http.cache import ReplyCache
 from computekg.service.http.monitoring import Metrics, Observed
+from computekg.service.http.problems import problem_response
 from computekg.service.http.request_log import RequestLog
 from computekg.service.http.responses import Replies
-from computekg.service.http.routing import RouteTable
+from computekg.service.http.state import path_prefix
 from computekg.service.reloading import OneSessionPerRequest, Sessions
 from computekg.service.rest import openapi
 from computekg.service.rest import routes as rest
@@ -33,20 +36,45 @@ from computekg.store.backend import Backend
 
 def create_app(backend: Backend, settings: Settings) -> FastAPI:
     """The service over the backend's newest snapshot, which is loaded before this returns."""
-    routers = _routers(settings)
-    app = _Service(backend, settings)
-    for router in routers:
-        # `include_router` would nest them, out of the route table's sight.
-        app.router.routes += router.routes
+    routes = [route for router in _routers(settings) for route in router.routes]
+    app = FastAPI(
+        title="computekg",
+        summary="A knowledge graph of the world's AI compute",
+        version=version("computekg"),
+        docs_url=None,
+        redoc_url=None,
+        lifespan=_running,
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+        exception_handlers={HTTPException: _refuse, RequestValidationError: _refuse},
+    )
+    app.router.routes += routes
+    state = app.state
+    state.settings = settings
+    state.pool = QueryPool(settings.limits, settings.workers)
+    state.sessions = Sessions(backend, state.pool)
+    state.cache = ReplyCache(settings.cache_mb * MB)
+    state.metrics = Metrics(state.sessions, state.pool, state.cache)
+    state.log = RequestLog() if settings.request_log else None
+    described = app.openapi
+    app.openapi = cache(lambda: openapi.with_problems(described(), settings))  # type: ignore[method-assign]
+
+    def around(rest_of_app: ASGIApp) -> ASGIApp:
+        """Innermost first. `Replies` turns exceptions into problems."""
+        stack: ASGIApp = Replies(rest.DirectQuestions(rest_of_app), settings, state.cache)
+        stack = OneSessionPerRequest(stack, state.sessions)
+        stack = Observed(Access(stack, settings), state.metrics, state.log)
+        return lambda scope, *channels: (stack if scope["type"] == "http" else rest_of_app)(scope, *channels)
+
+    app.add_middleware(around)
     return app
 
 
 def _routers(settings: Settings) -> list[APIRouter]:
     queries = load_queries(*settings.queries)
     return [
+        protocol.router,
         rest.router,
         stored_query_router(queries),
-        protocol.router,
         descriptions.router,
         ontology_files.router,
         monitoring.router,
@@ -55,43 +83,15 @@ def _routers(settings: Settings) -> list[APIRouter]:
     ]
 
 
-class _Service(FastAPI):
-    def __init__(self, backend: Backend, settings: Settings) -> None:
-        super().__init__(
-            title="computekg",
-            summary="A knowledge graph of the world's AI compute",
-            version=version("computekg"),
-            docs_url=None,
-            redoc_url=None,
-            lifespan=_running,
-            telemetry={"tracing": False, "metrics": False, "logs": False},
-        )
-        state = self.state
-        state.settings = settings
-        state.pool = QueryPool(settings.limits, settings.workers)
-        state.sessions = Sessions(backend, state.pool)
-        state.cache = ReplyCache(settings.cache_mb * MB)
-        state.metrics = Metrics(state.sessions, state.pool, state.cache)
-        state.log = RequestLog() if settings.request_log else None
-
-    def build_middleware_stack(self) -> ASGIApp:
-        """In place of FastAPI's stack, innermost first. `Replies` turns exceptions into problems."""
-        state = self.state
-        stack: ASGIApp = AsyncExitStackMiddleware(RouteTable(self.router))
-        stack = Replies(stack, state.settings, state.cache)
-        stack = OneSessionPerRequest(stack, state.sessions)
-        stack = Access(stack, state.settings)
-        stack = Observed(stack, state.metrics, state.log)
-
-        async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
-            await (stack if scope["type"] == "http" else self.router)(scope, receive, send)
-
-        return dispatch
-
-    def openapi(self) -> dict[str, Any]:
-        if not self.openapi_schema:
-            openapi.declare_problems(super().openapi(), self.state.settings)
-        return super().openapi()
+async def _refuse(request: Request, error: Exception) -> Response:
+    path = request.scope["path"].removeprefix(path_prefix(request))
+    if isinstance(error, HTTPException) and error.detail == "Not Found":
+        error = HTTPException(404, f"Nothing is served at {path:.200}. See {path_prefix(request)}/docs for the routes.")
+    elif isinstance(error, HTTPException) and error.status_code == 405:
+        routes = [route for route in request.app.routes if isinstance(route, Route) and route.path_regex.match(path)]
+        allowed = ", ".join(sorted({"GET", "HEAD", "OPTIONS"}.union(*(route.methods or () for route in routes))))
+        error = HTTPException(405, f"This address takes {allowed}, not {request.method}.", {"Allow": allowed})
+    return problem_response(error)
 
 
 @asynccontextmanager

@@ -53,7 +53,12 @@ class Question:
 
     @property
     def arguments(self) -> list[str]:
-        return [word.lower() for word in self.usage.split() if word.isupper()]
+        return [word.lower().rstrip(".") for word in self.usage.split() if word.isupper()]
+
+    @property
+    def takes_more(self) -> bool:
+        """Whether the last positional parameter takes all the remaining arguments."""
+        return self.usage.endswith("...")
 
     @cached_property
     def answer(self) -> Callable[[Index, Any], Reply]:
@@ -111,7 +116,7 @@ _ALL = (
              "The facts and axioms behind a statement"),
     Question("chokepoints.chokepoints", "chokepoints", "chokepoints",
              "Suppliers and inputs by the capacity that depends on them"),
-    Question("compare.compare", "compare", "compare ID",
+    Question("compare.compare", "compare", "compare ID...",
              "Accelerators, facilities, buildouts or models side by side"),
     Question("timeline.timeline", "timeline/{id}", "timeline ID",
              "How a facility or a buildout has grown, and is projected to",

@@ -1,6 +1,7 @@
 """The methods that give REST's answers, one for each command in the table of questions."""
 
 from collections.abc import Callable, Mapping
+from inspect import Parameter, Signature
 from typing import TYPE_CHECKING, Any
 
 from computekg.analysis.questions import COMMANDS, GROUPS, Question
@@ -14,9 +15,8 @@ class Answers(Handle):
         def __getattr__(self, command: str) -> Callable[..., Any]: ...
 
     def _ask(self, question: Question, /, *arguments: object, **given: object) -> Any:
-        """A repeatable last parameter takes all the remaining arguments."""
         names = question.arguments
-        if names and question.parameters.is_repeatable(names[-1]) and len(arguments) >= len(names):
+        if question.takes_more and len(arguments) >= len(names):
             arguments = (*arguments[: len(names) - 1], arguments[len(names) - 1 :])
         if len(arguments) > len(names) or given.keys() & names[: len(arguments)]:
             raise TypeError(f"Too many arguments for `{question.usage}`; give the other parameters by name.")
@@ -40,7 +40,18 @@ def _method(command: str, questions: Mapping[str, Question]) -> Callable[..., An
         [f"{question.usage}: {question.summary}, as /api/v1/{question.route}." for question in questions.values()]
         + ["Keyword arguments are the route's parameters, with `from_` for `from`. The result is its reply."]
     )
+    method.__signature__ = _signature(command, questions[first], first)  # type: ignore[attr-defined]
     return method
+
+
+def _signature(command: str, question: Question, first: str) -> Signature:
+    """For `help` and editors."""
+    named = [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD) for name in ("self", *question.arguments)]
+    if command in GROUPS:
+        named.append(Parameter("what", Parameter.POSITIONAL_OR_KEYWORD, default=first))
+    if question.takes_more:
+        named[-1] = named[-1].replace(kind=Parameter.VAR_POSITIONAL)
+    return Signature([*named, Parameter("parameters", Parameter.VAR_KEYWORD)])
 
 
 for _command, _questions in COMMANDS.items():

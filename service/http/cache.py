@@ -1,8 +1,8 @@
-"""Finished replies of one snapshot, least recently used first out."""
+"""Finished replies by snapshot and request, least recently used first out."""
 
-from collections import OrderedDict
 from typing import NamedTuple
 
+from cachetools import LRUCache
 from starlette.routing import BaseRoute
 
 Header = tuple[bytes, bytes]
@@ -22,35 +22,20 @@ class CachedResponse(NamedTuple):
 
 class ReplyCache:
     def __init__(self, capacity: float) -> None:
-        self.size = 0
-        self.hits = 0
-        self.misses = 0
-        self._capacity = capacity
-        self._snapshot = ""
-        self._replies: OrderedDict[RequestKey, CachedResponse] = OrderedDict()
+        self.hits = self.misses = 0
+        self._replies = LRUCache[tuple[str, RequestKey], tuple[CachedResponse, int]](capacity, lambda kept: kept[1])
+
+    @property
+    def size(self) -> float:
+        return self._replies.currsize
 
     def get(self, snapshot: str, key: RequestKey) -> CachedResponse | None:
-        """Requests start on the newest snapshot, so a new id means that all entries are out of date."""
-        if snapshot != self._snapshot:
-            self._snapshot, self.size = snapshot, 0
-            self._replies.clear()
-        reply = self._replies.get(key)
-        if reply is None:
-            self.misses += 1
-        else:
+        if kept := self._replies.get((snapshot, key)):
             self.hits += 1
-            self._replies.move_to_end(key)
-        return reply
+            return kept[0]
+        self.misses += 1
+        return None
 
     def put(self, snapshot: str, key: RequestKey, reply: CachedResponse) -> None:
-        cost = _cost(key, reply)
-        if snapshot != self._snapshot or cost > self._capacity / 4 or key in self._replies:
-            return
-        self._replies[key] = reply
-        self.size += cost
-        while self.size > self._capacity:
-            self.size -= _cost(*self._replies.popitem(last=False))
-
-
-def _cost(key: RequestKey, reply: CachedResponse) -> int:
-    return sum(map(len, key)) + len(reply.body) + _ENTRY_OVERHEAD
+        if (cost := sum(map(len, key)) + len(reply.body) + _ENTRY_OVERHEAD) <= self._replies.maxsize / 4:
+            self._replies[snapshot, key] = reply, cost

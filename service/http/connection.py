@@ -1,4 +1,7 @@
-"""Uvicorn's fast HTTP protocol, mended in three places where SPARQL clients trip on it."""
+"""Uvicorn's fast HTTP protocol, mended in three places where SPARQL clients trip on it.
+
+Its plain protocol would make a request half as dear again. This uses uvicorn's internals, so its version is capped.
+"""
 
 import asyncio
 from typing import Any

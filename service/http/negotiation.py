@@ -1,11 +1,13 @@
 """Content negotiation by RFC 9110, section 12."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
+from urllib.request import parse_http_list
 
 from fastapi import HTTPException, Request
+from mimeparse import MimeTypeParseException, parse_media_range
 
 from computekg.sparql.query import (
     CSV,
@@ -48,8 +50,6 @@ _SHORT_NAMES = {
     TRIG: ("trig",),
     HTML: ("html",),
 }
-_QUOTED = re.compile(r'"(?:\\.|[^"\\])*+"?')
-_WEIGHT = re.compile(r"[0-9]+\.?[0-9]*|\.[0-9]+")
 
 
 class _Preference(NamedTuple):
@@ -75,7 +75,7 @@ def best_type(accept: str, offered: Sequence[str]) -> str | None:
     """The offer with the greatest weight; among equals, the most exactly named, the first named, the first offered."""
     ranges: dict[str, tuple[float, int]] = {}
     for position, (name, weight) in enumerate(_weighted(accept)):
-        ranges.setdefault("*/*" if name == "*" else name, (weight, -position))
+        ranges.setdefault(name, (weight, -position))
     preferences = {offer: _preference(offer, ranges or {"*/*": (1, 0)}) for offer in offered}
     acceptable = [offer for offer in offered if preferences[offer].weight > 0]
     return max(acceptable, key=preferences.__getitem__, default=None)
@@ -93,7 +93,7 @@ def named_type(name: str, offered: Sequence[str]) -> str | None:
 
 @lru_cache(maxsize=32)
 def accepts_gzip(accept_encoding: bytes) -> bool:
-    weights = dict(_weighted(accept_encoding.decode("latin-1")))
+    weights = dict(_weighted(accept_encoding.decode("latin-1"), "coding/"))
     return weights.get("gzip", weights.get("x-gzip", weights.get("*", 0))) > 0
 
 
@@ -107,10 +107,8 @@ def _preference(offer: str, ranges: Mapping[str, tuple[float, int]]) -> _Prefere
     return _Preference(0, 0, 0)
 
 
-def _weighted(header: str) -> Iterator[tuple[str, float]]:
-    """Each member's name and weight. A weight that cannot be read counts as none given."""
-    for member in _QUOTED.sub("", header).lower().split(","):
-        name, *parameters = (part.strip() for part in member.split(";"))
-        given = [value.strip() for key, _, value in (p.partition("=") for p in parameters) if key.strip() == "q"]
-        if name:
-            yield name, min(float(given[0]), 1) if given and _WEIGHT.fullmatch(given[0]) else 1
+def _weighted(header: str, before: str = "") -> Iterator[tuple[str, float]]:
+    for member in parse_http_list(header.lower()):
+        with suppress(MimeTypeParseException):
+            kind, subtype, parameters = parse_media_range(before + member)
+            yield f"{kind}/{subtype}".removeprefix(before), float(parameters["q"])

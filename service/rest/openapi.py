@@ -55,7 +55,7 @@ async def docs(request: Request) -> HTMLResponse:
     )
 
 
-def declare_problems(document: dict[str, Any], settings: Settings) -> None:
+def with_problems(document: dict[str, Any], settings: Settings) -> dict[str, Any]:
     """Put problem documents in place of FastAPI's own validation errors, and declare 304 and the token."""
     components = document.setdefault("components", {})
     schemas = components.setdefault("schemas", {})
@@ -74,6 +74,7 @@ def declare_problems(document: dict[str, Any], settings: Settings) -> None:
                 responses["401"] = _declared("The token is missing or wrong.")
     if settings.token:
         components["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    return document
 
 
 def _declared(description: str) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from computekg.analysis.flat import flat_table, to_csv
 from computekg.analysis.parameters import Parameters
@@ -21,18 +21,22 @@ PREFIX = "/api/v1"
 CSV = "text/csv"
 
 
-class _DirectRoute(APIRoute):
-    """FastAPI documents the route, but its endpoint is called as it is.
+class DirectQuestions:
+    """Middleware that calls a question's endpoint itself: FastAPI's routing would add a fifth to a ranking's cost."""
 
-    Solving some forty parameters one by one, and validating the reply again, would cost more than the answer.
-    """
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+        self._routes = {route.path.partition("{")[0]: route for route in router.routes if isinstance(route, APIRoute)}
 
-    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["method"] == "GET":
-            response = await self.endpoint(Request(scope, receive))
-            await response(scope, receive, send)
-        else:
-            await super().handle(scope, receive, send)
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        path = scope["path"].removeprefix(scope["root_path"])
+        stem = path if path in self._routes else path[: path.find("/", len(PREFIX) + 1) + 1]
+        if scope["method"] != "GET" or not (route := self._routes.get(stem)):
+            await self._app(scope, receive, send)
+            return
+        scope.update(route=route, path_params={"id": path[len(stem) :]} if stem.endswith("/") else {})
+        response = await route.endpoint(Request(scope, receive))
+        await response(scope, receive, send)
 
 
 def _endpoint(question: Question) -> Callable[[Request], Coroutine[Any, Any, Response]]:
@@ -56,7 +60,7 @@ def _response(question: Question, session: Session, params: Parameters, as_csv: 
     return Response(to_csv(*flat_table(reply)), media_type=CSV, headers=headers)
 
 
-router = APIRouter(prefix=PREFIX, route_class=_DirectRoute)
+router = APIRouter(prefix=PREFIX)
 for _question in QUESTIONS.values():
     router.add_api_route(
         "/" + _question.route.replace("{id}", "{id:path}"),

@@ -60,7 +60,7 @@ def test_a_query_whose_answer_changes_is_never_cached(small, call):
     assert (first.headers["cache-control"], first.headers.get("etag")) == ("no-store", None)
 
 
-def test_the_cache_is_bounded_and_holds_one_snapshot():
+def test_the_cache_is_bounded_and_keeps_snapshots_apart():
     cache, reply = ReplyCache(100_000), CachedResponse(200, [], b"x" * 10_000, b"tag", None)
     for number in range(50):
         cache.get("one", (b"0",))
