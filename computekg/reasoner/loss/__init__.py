@@ -1,0 +1,1 @@
+"""What is lost, and what is at risk, when suppliers, components or countries are lost."""
