@@ -6,6 +6,14 @@ from collections.abc import Sequence
 class ComputekgError(Exception):
     """The data, the query or the store is at fault; the message names the place and the cause."""
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Errors come back pickled from child processes, and the default would call `__init__` with the message."""
+        return _restored, (type(self), self.args), vars(self)
+
+
+def _restored(kind: type[ComputekgError], args: tuple[object, ...]) -> ComputekgError:
+    return kind.__new__(kind, *args)
+
 
 class InputError(ComputekgError):
     """A file cannot be read, or cannot be read in only one way."""

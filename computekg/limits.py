@@ -9,9 +9,6 @@ from computekg.errors import LimitError, ParameterError
 
 MB = 1024 * 1024
 
-UNDER_A_MEMORY_CAP = {"RUST_BACKTRACE": "0"}
-"""For a capped child's environment. Rust deadlocks if it runs out of memory while it prints a backtrace."""
-
 
 @dataclass(frozen=True)
 class Limits:

@@ -5,14 +5,21 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from computekg.errors import ComputekgError
+from computekg.rdf.terms import ID
+from computekg.sparql.query import Query, QueryResult
 
 if TYPE_CHECKING:
+    from computekg.analysis.answers.stored_queries import Arguments, QueryRows
     from computekg.analysis.index.read_index import Index
-    from computekg.analysis.parameters import Parameters
+    from computekg.analysis.parameters import Page, Parameters
     from computekg.analysis.questions import Question
     from computekg.analysis.replies import Reply
+    from computekg.limits import Limits
+    from computekg.queries.stored import StoredQuery
     from computekg.sparql.pool import QueryPool
-    from computekg.sparql.query import Query, QueryResult
     from computekg.store.backend import Snapshot
 
 
@@ -37,12 +44,40 @@ class Session:
     def answer(self, question: Question, params: Parameters) -> Reply:
         return question.answer(self.index, params)
 
-    def run(self, query: Query) -> QueryResult:
-        return self.pool.run(self.snapshot, query)
+    def run(self, query: Query, limits: Limits | None = None) -> QueryResult:
+        return self.pool.run(self.snapshot, query, limits)
 
     async def run_async(self, query: Query) -> QueryResult:
         """Cancelling this stops the work."""
         return await self.pool.run_async(self.snapshot, query)
+
+    def bind(self, stored: StoredQuery, arguments: Arguments) -> str:
+        """A stored query's SPARQL, with the names in its arguments looked up."""
+        from computekg.analysis.answers.stored_queries import bound_text
+
+        return bound_text(self.index, stored, arguments)
+
+    def example(self, stored: StoredQuery) -> str:
+        """An example still runs, and finds nothing, on a graph that lacks the entity that it names."""
+
+        def iri(name: str) -> str:
+            try:
+                return self.index.resolve(name).iri
+            except ComputekgError:
+                return ID[quote(name, safe="")]
+
+        return stored.as_example(iri)
+
+    async def run_stored(
+        self, stored: StoredQuery, arguments: Arguments, page: Page, base_iri: str | None = None
+    ) -> tuple[QueryRows, QueryResult]:
+        """A page of its rows, and the result that they come from. Cancelling this stops the work."""
+        from asyncio import to_thread
+
+        from computekg.analysis.answers.stored_queries import query_rows
+
+        result = await self.run_async(Query(await to_thread(self.bind, stored, arguments), base_iri=base_iri))
+        return await to_thread(query_rows, self.index, stored, arguments, result.body, page), result
 
     def close(self) -> None:
         """Lets go of the snapshot, so that it can be pruned."""

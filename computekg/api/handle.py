@@ -33,6 +33,7 @@ class Handle:
         self._progress = progress
         self._say = say or (lambda message: None)
         self._open: Session | None = None
+        self._opened_by = os.getpid()
 
     def close(self) -> None:
         """Lets go of the snapshot, so that it can be pruned. A later call opens one again."""
@@ -65,7 +66,9 @@ class Handle:
 
     def _session(self) -> Session:
         store = self._store()
+        if self._opened_by != os.getpid():  # A fork has none of the pool's threads and workers.
+            self._open, self._opened_by = None, os.getpid()
         if self._open is None or self._open.snapshot.id != store.current_id():
             self.close()
-            self._open = Session(store.open_snapshot(), QueryPool(Limits(), 1))
+            self._open = Session(store.open_snapshot(), QueryPool(Limits(), os.cpu_count() or 1))
         return self._open

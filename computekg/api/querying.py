@@ -59,9 +59,7 @@ class Querying(Handle):
                 raise ParameterError("--param", "only a stored query, or a file with such a header, takes parameters")
             text, note = found, None
         else:
-            from computekg.analysis.answers.stored_queries import bound_text
-
-            text, note = bound_text(self._session().index, found, arguments), found.note or None
+            text, note = self._session().bind(found, arguments), found.note or None
         return _answer(self._run(text, endpoint, Limits.from_environment(**limits)), note)
 
     def _run(self, text: str, endpoint: str | None, limits: Limits) -> QueryResult:
@@ -69,9 +67,7 @@ class Querying(Handle):
             from computekg.store.remote.store import query_endpoint
 
             return query_endpoint(endpoint, Query(text), limits)
-        from computekg.sparql.pool import run_query
-
-        return run_query(self._session().snapshot, text, limits)
+        return self._session().run(Query(text), limits)
 
 
 def stored_queries(folders: Sequence[PathName]) -> dict[str, "StoredQuery"]:

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Protocol, cast, runtime_checkable
 
-from computekg.errors import LimitError
+from computekg.child import Child, ChildStoppedError
+from computekg.errors import ComputekgError, LimitError, QueryError
 from computekg.limits import MB, Limits
-from computekg.sparql.query import RESULTS_JSON, TURTLE, Job, Query, QueryResult, WorkerLostError
-from computekg.sparql.worker_process import Worker
+from computekg.sparql.query import Job, Query, QueryResult, WorkerLostError, answer
 from computekg.store.backend import Snapshot
 from computekg.store.snapshots import LocalSnapshot
 
@@ -32,6 +33,22 @@ class PoolLoad(NamedTuple):
     replaced: int
 
 
+class Worker(Child):
+    def __init__(self) -> None:
+        super().__init__("computekg.sparql.worker")
+        self.snapshot: str | None = None
+        """The id of the snapshot that the process has open."""
+
+    def run(self, job: Job) -> QueryResult:
+        self.snapshot = job.snapshot
+        result, bloated = self.call(partial(answer, job), job.limits.query_timeout)
+        if bloated:
+            self.kill()
+        if isinstance(result, ComputekgError):
+            raise result
+        return result
+
+
 @dataclass(eq=False)
 class _Ticket:
     """A query's place in the pool, from when it is queued until it is answered or its caller leaves."""
@@ -51,22 +68,24 @@ class QueryPool:
         self._idle: list[Worker] = []
         self._tickets: set[_Ticket] = set()
         self._replaced = 0
-        self._closed = False
+        self._started = self._closed = False
 
     def start(self) -> None:
-        """Start the workers now; otherwise each starts when it is first needed."""
-        with self._lock:
-            self._idle += [Worker(self.limits) for _ in range(self._size - len(self._idle))]
+        """Keep the workers ready from now on; otherwise each starts when it is needed."""
+        with self._lock, suppress(ChildStoppedError):  # The first query tries again, and reports the cause.
+            self._started = True
+            self._idle += [Worker() for _ in range(self._size - len(self._idle))]
 
-    def run(self, snapshot: Snapshot, query: Query) -> QueryResult:
-        with self._queued(snapshot, query) as pending:
+    def run(self, snapshot: Snapshot, query: Query, limits: Limits | None = None) -> QueryResult:
+        """`limits` replace the pool's own for this query."""
+        with self._queued(snapshot, query, limits or self.limits) as pending:
             return pending.result()
 
     async def run_async(self, snapshot: Snapshot, query: Query) -> QueryResult:
         """Cancelling this stops the work."""
         import asyncio  # Slow to import, and the command line never needs it.
 
-        with self._queued(snapshot, query) as pending:
+        with self._queued(snapshot, query, self.limits) as pending:
             answer = asyncio.wrap_future(pending)
             try:
                 patience = max(2 * self.limits.query_timeout, SHORTEST_PATIENCE)
@@ -103,16 +122,16 @@ class QueryPool:
         self._threads.shutdown(wait=False)
 
     @contextmanager
-    def _queued(self, snapshot: Snapshot, query: Query) -> Iterator[Future[QueryResult]]:
-        if len(query.text.encode(errors="replace")) > self.limits.query_text_mb * MB:
-            raise self.limits.exceeded("query_text_mb", "The query")
+    def _queued(self, snapshot: Snapshot, query: Query, limits: Limits) -> Iterator[Future[QueryResult]]:
+        if len(query.text.encode(errors="replace")) > limits.query_text_mb * MB:
+            raise limits.exceeded("query_text_mb", "The query")
         ticket = _Ticket()
         with self._lock:
             self._refuse_if_closed()
             if len(self._tickets) >= self._size + self.limits.waiting_queries:
                 raise self.limits.exceeded("waiting_queries", "The queue")
             self._tickets.add(ticket)
-            pending = self._threads.submit(self._answer, ticket, snapshot, query)
+            pending = self._threads.submit(self._answer, ticket, snapshot, query, limits)
         try:
             yield pending
         finally:
@@ -123,12 +142,15 @@ class QueryPool:
                 if ticket.worker:
                     ticket.worker.kill()
 
-    def _answer(self, ticket: _Ticket, snapshot: Snapshot, query: Query) -> QueryResult:
-        with self._worker_for(ticket) as worker:
-            if not isinstance(snapshot, RunsQueries):
-                return worker.run(Job(query, str(cast(LocalSnapshot, snapshot).path), snapshot.id))
-            vetted = worker.run(Job(query, None, ""))
-            return vetted._replace(body=snapshot.run(query, vetted.media_type, self.limits))
+    def _answer(self, ticket: _Ticket, snapshot: Snapshot, query: Query, limits: Limits) -> QueryResult:
+        try:
+            with self._worker_for(ticket) as worker:
+                if not isinstance(snapshot, RunsQueries):
+                    return worker.run(Job(query, limits, str(cast(LocalSnapshot, snapshot).path), snapshot.id))
+                vetted = worker.run(Job(query, limits))
+                return vetted._replace(body=snapshot.run(query, vetted.media_type, limits))
+        except ChildStoppedError as stop:
+            raise _refusal(stop, limits) from None
 
     @contextmanager
     def _worker_for(self, ticket: _Ticket) -> Iterator[Worker]:
@@ -138,7 +160,7 @@ class QueryPool:
                 raise WorkerLostError("The query's caller has left.")
             if self._idle and not self._idle[-1].usable:
                 self._replace_dead()
-            worker = ticket.worker = self._idle.pop() if self._idle else Worker(self.limits)
+            worker = ticket.worker = self._idle.pop() if self._idle else Worker()
         try:
             yield worker
         finally:
@@ -158,27 +180,19 @@ class QueryPool:
 
     def _replace(self, worker: Worker) -> None:
         worker.close()
-        if not self._closed:
+        if self._started and not self._closed:
             self._replaced += 1
-            with suppress(WorkerLostError):  # The next query tries again, and reports the cause.
-                self._idle.insert(0, Worker(self.limits))
+            with suppress(ChildStoppedError):  # The next query tries again, and reports the cause.
+                self._idle.insert(0, Worker())
 
     def _refuse_if_closed(self) -> None:
         if self._closed:
             raise WorkerLostError("The service is stopping.")
 
 
-def run_query(
-    snapshot: Snapshot,
-    text: str,
-    limits: Limits,
-    results_format: str | None = RESULTS_JSON,
-    graph_format: str | None = TURTLE,
-    base_iri: str | None = None,
-) -> QueryResult:
-    """Run one query in a worker of its own. The formats are the media types of `computekg.sparql.query`."""
-    pool = QueryPool(limits, 1)
-    try:
-        return pool.run(snapshot, Query(text, results_format, graph_format, base_iri))
-    finally:
-        pool.close()
+def _refusal(stop: ChildStoppedError, limits: Limits) -> ComputekgError:
+    if stop.cause in ("time", "memory"):
+        return limits.exceeded("query_timeout" if stop.cause == "time" else "query_memory_mb", "The query")
+    if stop.cause == "stack":
+        return QueryError("The query is nested or chained too deeply for the engine. Write it more flatly.")
+    return WorkerLostError(f"The worker that ran the query stopped ({stop}). Try again.")

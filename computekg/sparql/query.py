@@ -1,8 +1,9 @@
-"""A stranger's query and its result, as they pass between the pool and a worker."""
+"""An untrusted query and its result, as they pass between the pool and a worker."""
 
 from typing import Literal, NamedTuple
 
 from computekg.errors import ComputekgError, QueryError
+from computekg.limits import Limits
 
 RESULTS_JSON = "application/sparql-results+json"
 RESULTS_XML = "application/sparql-results+xml"
@@ -48,18 +49,14 @@ class QueryResult(NamedTuple):
 
 class Job(NamedTuple):
     query: Query
-    directory: str | None
+    limits: Limits
+    directory: str | None = None
     """The snapshot's database. Without one the worker only vets the query, and gives an empty body."""
-    snapshot: str
-
-
-class Overrun(NamedTuple):
-    limit: str
-    """A field of `Limits`."""
+    snapshot: str = ""
 
 
 class Outcome(NamedTuple):
-    result: QueryResult | Overrun | ComputekgError
+    result: QueryResult | ComputekgError
     bloated: bool
     """The worker holds much memory that it will not give back, and should be replaced."""
 
@@ -70,6 +67,13 @@ class UnsuitableFormatError(QueryError):
 
 class WorkerLostError(ComputekgError):
     """The worker was stopped through no known fault of the query, which may be tried again."""
+
+
+def answer(job: Job) -> Outcome:
+    """What the pool asks a worker to call. It stands here so that only workers import the parser and its state."""
+    from computekg.sparql.worker import EVALUATOR
+
+    return EVALUATOR.answer(job)
 
 
 def gives_graph(form: Form) -> bool:

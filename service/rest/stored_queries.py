@@ -4,29 +4,27 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal
-from urllib.parse import quote
 
 import pyoxigraph as ox
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
-from computekg.analysis.answers.stored_queries import QueryRows, bound_text, query_rows
+from computekg.analysis.answers.stored_queries import QueryRows
 from computekg.analysis.flat import FlatTable, flat_table, to_csv
-from computekg.analysis.index.read_index import Index
 from computekg.analysis.paging import page_of
 from computekg.analysis.parameters import AnyCase, Page, unknown_parameter
 from computekg.analysis.replies import Listing, Shape
-from computekg.errors import ComputekgError, NotFoundError, ParameterError
+from computekg.errors import NotFoundError, ParameterError
 from computekg.queries.stored import StoredQuery
-from computekg.rdf.terms import ID, PREFIXES, RDF, RDFS, SH, XSD, Namespace
+from computekg.rdf.terms import PREFIXES, RDF, RDFS, SH, XSD, Namespace
 from computekg.rdf.triples import Literal as RdfLiteral
 from computekg.rdf.triples import Triple, serialize
 from computekg.service.http.negotiation import GRAPH_TYPES, negotiate
 from computekg.service.http.responses import NO_STORE
 from computekg.service.http.state import base_url, path_prefix, session_of
 from computekg.service.rest import stored_query_schemas as schemas
-from computekg.service.sparql.querying import answer_query
-from computekg.sparql.query import Query
+from computekg.service.sparql.querying import while_client_waits
+from computekg.session import Session
 
 SCHEMA = Namespace("https://schema.org/")
 
@@ -115,11 +113,9 @@ def _lister(queries: Mapping[str, StoredQuery]) -> Handler:
 
 def _runner(query: StoredQuery) -> Handler:
     async def run_query(request: Request) -> Response:
-        index = session_of(request).index
         presentation, arguments = _parameters(request, [parameter.name for parameter in query.parameters])
-        text = await asyncio.to_thread(bound_text, index, query, arguments)
-        result = await answer_query(request, Query(text, base_iri=f"{base_url(request)}/sparql"))
-        reply = await asyncio.to_thread(query_rows, index, query, arguments, result.body, presentation)
+        running = session_of(request).run_stored(query, arguments, presentation, f"{base_url(request)}/sparql")
+        reply, result = await while_client_waits(request, running)
         response = _csv(reply.table(), query.name, reply.total) if presentation.format == "csv" else _json(reply)
         response.headers.update({} if result.repeatable else NO_STORE)
         return response
@@ -140,7 +136,7 @@ def _exemplifier(queries: Mapping[str, StoredQuery]) -> Handler:
         media_type = negotiate(request, GRAPH_TYPES)
         form = ox.RdfFormat.from_media_type(media_type)
         assert form
-        triples = await asyncio.to_thread(list, _examples(queries, session_of(request).index, base_url(request)))
+        triples = await asyncio.to_thread(list, _examples(queries, session_of(request), base_url(request)))
         return Response(serialize(triples, form, PREFIXES | {"schema": SCHEMA.base}), media_type=media_type)
 
     return sparql_examples
@@ -193,7 +189,7 @@ def _summary(query: StoredQuery, prefix: str) -> QuerySummary:
     )
 
 
-def _examples(queries: Mapping[str, StoredQuery], index: Index, base: str) -> Iterator[Triple]:
+def _examples(queries: Mapping[str, StoredQuery], session: Session, base: str) -> Iterator[Triple]:
     """In the vocabulary of SIB's sparql-examples."""
     declarations = f"{base}{_EXAMPLES}#prefixes"
     for prefix, namespace in PREFIXES.items():
@@ -207,13 +203,5 @@ def _examples(queries: Mapping[str, StoredQuery], index: Index, base: str) -> It
         yield example, RDFS.label, RdfLiteral(query.name)
         yield example, RDFS.comment, RdfLiteral(query.question, RDF.langString, "en")
         yield example, SH.prefixes, declarations
-        yield example, SH.select, RdfLiteral(query.as_example(lambda name: _example_iri(index, name)))
+        yield example, SH.select, RdfLiteral(session.example(query))
         yield example, SCHEMA.target, f"{base}/sparql"
-
-
-def _example_iri(index: Index, name: str) -> str:
-    """An example stays valid SPARQL on a graph that lacks the entity that it names."""
-    try:
-        return index.resolve(name).iri
-    except ComputekgError:
-        return ID[quote(name, safe="")]

@@ -6,10 +6,10 @@ import pytest
 
 from computekg.limits import Limits
 from computekg.rdf.terms import PREFIXES
-from computekg.sparql.pool import run_query
 from computekg.sparql.query import CSV
 from computekg.store.local import LocalStore
 from tests.needs import CHECKOUT
+from tests.sparql.running import run_query
 
 MANUAL = (CHECKOUT / "docs/sparql.md").read_text()
 EXAMPLES = re.findall(r"```sparql\n(.*?)```", MANUAL, re.DOTALL)

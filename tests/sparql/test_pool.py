@@ -14,11 +14,11 @@ from hypothesis import strategies as st
 from computekg.errors import LimitError, QueryError
 from computekg.limits import Limits
 from computekg.sparql import vetting
-from computekg.sparql.pool import QueryPool, run_query
+from computekg.sparql.pool import QueryPool, Worker
 from computekg.sparql.query import CSV, N_TRIPLES, Job, Query
-from computekg.sparql.worker_process import Worker
 from computekg.store.local import LocalStore
 from tests.service.graphs import COUNT, DEEP, GREEDY, HUGE, ITEMS, RUNAWAY, SLOW_TO_PARSE
+from tests.sparql.running import run_query
 
 SERVICE_SPELLINGS = [
     "ASK { SERVICE <URL> { ?s ?p ?o } }",
@@ -141,10 +141,10 @@ def test_the_word_service_is_allowed_where_it_is_no_keyword(pool, snapshot):
     [r"ASK { # \u000A SERVICE <URL> {}" + "\n}", r'ASK { ?s ?p "\u0022 SERVICE <URL> {} ?s ?p \u0022" }'],
 )
 def test_a_clause_that_only_other_engines_would_see_is_refused_for_them(bystander, hidden):
-    worker = Worker(Limits())
+    worker = Worker()
     try:
         with pytest.raises(QueryError, match="SERVICE is never allowed"):
-            worker.run(Job(Query(hidden.replace("URL", bystander.url)), None, "remote"))
+            worker.run(Job(Query(hidden.replace("URL", bystander.url)), Limits()))
     finally:
         worker.close()
 
@@ -153,7 +153,7 @@ def test_a_clause_that_only_other_engines_would_see_is_refused_for_them(bystande
 def test_the_backstop_holds_without_the_guard(bystander):
     query = f"ASK {{ SERVICE <{bystander.url}> {{ ?s ?p ?o }} }}"
     program = (
-        "import sys, pyoxigraph; from computekg.sparql.confinement import forbid_sockets;"
+        "import sys, pyoxigraph; from computekg.confinement import forbid_sockets;"
         "forbid_sockets(); pyoxigraph.Store().query(sys.argv[1])"
     )
     confined = subprocess.run([sys.executable, "-c", program, query], capture_output=True, text=True)
@@ -172,10 +172,10 @@ def test_a_snapshot_of_many_tables_can_be_queried(tmp_path):
         database.bulk_extend([ox.Quad(node, node, node), ox.Quad(node, node, node, node)])
     del database
     assert len(list(tmp_path.glob("*.sst"))) > 16
-    worker = Worker(Limits())
+    worker = Worker()
     try:
         query = Query("SELECT (COUNT(*) AS ?n) { { ?s ?p ?o } UNION { GRAPH ?g { ?s ?p ?o } } }", CSV)
-        assert worker.run(Job(query, str(tmp_path), "1")).body == b"n\r\n6\r\n"
+        assert worker.run(Job(query, Limits(), str(tmp_path), "1")).body == b"n\r\n6\r\n"
     finally:
         worker.close()
 

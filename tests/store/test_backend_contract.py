@@ -15,10 +15,11 @@ from computekg.rdf.ntriples import read_rows
 from computekg.rdf.terms import CKG, GRAPH, ID, INFRA, XSD
 from computekg.rdf.triples import Literal, ntriples, triples_of
 from computekg.sparql import query
-from computekg.sparql.pool import QueryPool, run_query
+from computekg.sparql.pool import QueryPool
 from computekg.sparql.query import Query
 from computekg.store.remote.publish import publish
 from computekg.store.remote.store import Credentials, RemoteStore
+from tests.sparql.running import run_query
 from tests.store.invented import AWKWARD_TEXT, MINE, THEIRS, landscape, store_of
 
 pytestmark = pytest.mark.slow

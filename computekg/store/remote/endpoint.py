@@ -126,12 +126,15 @@ class Endpoint:
         form = {"query": text}
         if self.is_virtuoso:  # Or it would work on after we have hung up.
             form["timeout"] = str(math.ceil(max(budget.seconds_left(), 0) + 1) * 1000)
-        reply = self.send("POST", url, budget, {"Accept": accept}, form=form)
+        reply = self.post(url, form, accept, budget)
         if reply.headers.get("x-sql-state") == "S1TAT":
             raise BackendTimeoutError(
                 f"The SPARQL store at {self.name} ran out of time and gave only part of a result."
             )
         return reply
+
+    def post(self, url: httpx.URL, form: dict[str, str], accept: str, budget: Budget) -> HttpResponse:
+        return self.send("POST", url, budget, {"Accept": accept}, form=form)
 
     def send(
         self,

@@ -10,6 +10,7 @@ from computekg.rdf.triples import Row
 from computekg.sparql.pool import QueryPool
 from computekg.sparql.query import Form, Query, QueryResult
 from computekg.store.remote.endpoint import Budget, Credentials, Endpoint, RefusedError, TooLargeError
+from computekg.store.remote.plain import PlainEndpoint
 from computekg.store.remote.publication import Publication, from_published
 from computekg.store.remote.published import PublishedSnapshots
 from computekg.store.remote.results import Answer, Solutions, with_terms, write_answer
@@ -91,7 +92,7 @@ class RemoteSnapshot:
         return iter(answer.rows)
 
     def run(self, query: Query, media_type: str, limits: Limits) -> bytes:
-        """The result of a stranger's query, once a worker has vetted it. Blocks for up to the time limit."""
+        """The result of an untrusted query, once a worker has vetted it. Blocks for up to the time limit."""
         with _limited(self._server, limits) as budget:
             return _written(self._answer(query, budget), media_type, limits)
 
@@ -109,7 +110,7 @@ def query_endpoint(url: str, query: Query, limits: Limits, credentials: Credenti
     if len(query.text.encode(errors="replace")) > limits.query_text_mb * MB:
         raise limits.exceeded("query_text_mb", "The query")
     sendable = as_written(query.text, query.base_iri)
-    with closing(Endpoint(url, credentials)) as endpoint:
+    with closing(PlainEndpoint(url, credentials)) as endpoint:
         server = Server(endpoint)
         publications = PublishedSnapshots(server, max(limits.query_timeout, _SIGN_OF_LIFE_SECONDS))
         if (publication := _published(publications)) is not None:

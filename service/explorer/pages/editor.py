@@ -3,30 +3,30 @@
 import asyncio
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
 from io import BytesIO
 from itertools import islice
 from typing import NamedTuple
-from urllib.parse import parse_qs, quote
+from urllib.parse import parse_qs
 
 import pyoxigraph as ox
 from fastapi import Request, Response
 
-from computekg.analysis.answers.stored_queries import bound_text
 from computekg.analysis.parameters import Page
 from computekg.errors import ComputekgError, NotFoundError
 from computekg.queries.stored import StoredQuery
 from computekg.rdf.literals import NUMBER_TYPES
-from computekg.rdf.terms import ID, PREFIXES
+from computekg.rdf.terms import PREFIXES
 from computekg.rdf.triples import Literal, Term, from_oxigraph
 from computekg.service.explorer.page_request import Link, PageRequest
 from computekg.service.explorer.rendering import render
 from computekg.service.http.problems import Problem, problem_of
 from computekg.service.http.responses import NO_STORE
+from computekg.service.http.state import session_of
 from computekg.service.sparql.querying import answer_query
+from computekg.session import Session
 from computekg.sparql.query import N_TRIPLES, TSV, Query, QueryResult, gives_graph
 
 _ROWS_ON_A_PAGE = 100
@@ -73,7 +73,7 @@ class Editor:
         text = sent.get("query", [""])[0].replace("\r\n", "\n")
         try:
             page = Page.parse({"limit": _ROWS_ON_A_PAGE, "offset": sent.get("offset", [None])[0]})
-            text = text if text.strip() else await asyncio.to_thread(self._example_text, visit)
+            text = text if text.strip() else await asyncio.to_thread(self._example_text, visit, session_of(request))
             if not text:
                 return self._page(visit, _STARTER)
             result = await answer_query(request, Query(text, TSV, N_TRIPLES, f"{visit.base_url}/sparql"))
@@ -83,7 +83,7 @@ class Editor:
         response.headers.update({} if result.repeatable else NO_STORE)
         return response
 
-    def _example_text(self, visit: PageRequest) -> str:
+    def _example_text(self, visit: PageRequest, session: Session) -> str:
         """The chosen stored query, filled in with the address's other parameters or else with its own examples."""
         if not (name := visit.value("example")):
             return ""
@@ -93,9 +93,9 @@ class Editor:
             )
         query = self._queries[name]
         if arguments := _arguments(visit):
-            lines = bound_text(visit.index, query, arguments).splitlines()
+            lines = session.bind(query, arguments).splitlines()
             return "\n".join(line for line in lines if not line.startswith("#+")).strip()
-        return query.as_example(lambda entity: _iri(visit, entity))
+        return session.example(query)
 
     def _answered(self, visit: PageRequest, text: str, result: QueryResult, page: Page) -> Response:
         links = query_links(visit, text, gives_graph(result.form))
@@ -137,13 +137,6 @@ def query_links(visit: PageRequest, text: str, is_graph: bool = False) -> list[L
 
 def _arguments(visit: PageRequest) -> dict[str, list[str]]:
     return {name: values for name, values in visit.given.items() if name not in ("example", "offset")}
-
-
-def _iri(visit: PageRequest, name: str) -> str:
-    """An example still runs, and finds nothing, on a graph that lacks the entity that it names."""
-    with suppress(ComputekgError):
-        return visit.index.resolve(name).iri
-    return ID[quote(name, safe="")]
 
 
 def _results(result: QueryResult, page: Page) -> Results:

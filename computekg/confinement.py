@@ -1,15 +1,24 @@
-"""What the operating system enforces on a query worker, whatever the engine does."""
+"""The program that a `Child` runs, and what the operating system enforces on it whatever its work does."""
 
 import ctypes
 import errno
 import fcntl
 import os
+import pickle
 import resource
+import signal
 import struct
 import sys
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
+from computekg.errors import ComputekgError
+
+OUT_OF_MEMORY = 12
+"""The exit status after a MemoryError."""
+
+_LONGEST_TIMER = 1e8
 # Each processor's audit code, and its number for the socket system call.
 _SOCKET_CALLS = {"x86_64": (0xC000003E, 41), "aarch64": (0xC00000B7, 198)}
 _BPF_LOAD, _BPF_JUMP_IF_EQUAL, _BPF_RETURN = 0x20, 0x15, 0x06
@@ -17,14 +26,10 @@ _SECCOMP_ERRNO, _SECCOMP_ALLOW = 0x00050000, 0x7FFF0000
 _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS, _SECCOMP_MODE_FILTER = 22, 38, 2
 
 
-def die_with_parent(lifeline: int) -> None:
+def _die_with_parent(lifeline: int) -> None:
     """Have Linux end this process when the pipe's other end closes, even while the parser holds the GIL."""
     fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
     fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
-
-
-def forbid_core_dumps() -> None:
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
 def forbid_sockets() -> None:
@@ -66,3 +71,38 @@ def memory_in_use() -> int:
         return int(Path("/proc/self/statm").read_bytes().split()[5]) * resource.getpagesize()
     except OSError:
         return 0
+
+
+def _send(message: object) -> None:
+    pickle.dump(message, sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)
+    sys.stdout.buffer.flush()
+
+
+def _answer_call() -> None:
+    work, seconds, memory = pickle.load(sys.stdin.buffer)
+    # The parent enforces the time limit. The alarm ends a child whose parent is gone or suspended.
+    signal.setitimer(signal.ITIMER_REAL, min(seconds + 5, _LONGEST_TIMER))
+    if memory is not None:
+        cap_memory(max(int(memory), 1))
+    try:
+        _send(work())
+    except ComputekgError as error:
+        _send(error)
+    signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def _serve(lifeline: int, preload: str) -> None:
+    _die_with_parent(lifeline)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    forbid_sockets()
+    import_module(preload)
+    _send(None)
+    try:
+        while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+            _answer_call()
+    except MemoryError:
+        os._exit(OUT_OF_MEMORY)
+
+
+if __name__ == "__main__":
+    _serve(int(sys.argv[1]), sys.argv[2])
