@@ -23,6 +23,10 @@ class StoreError(ComputekgError):
     """The store is busy, damaged, unwritable or of a newer format."""
 
 
+class StaleError(ComputekgError):
+    """A change was meant for a snapshot that is no longer the current one."""
+
+
 class QueryError(ComputekgError):
     """A SPARQL query is malformed, or uses something that is never allowed."""
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from rapidfuzz import process
 
 from computekg.collector import without_collection
-from computekg.errors import ComputekgError, InputError, NotFoundError
+from computekg.errors import ComputekgError, InputError, NotFoundError, StaleError
 from computekg.ingest.build.assemble import assemble, build, reason
 from computekg.ingest.catalogue.loading import catalogue_tables
 from computekg.ingest.changes import Changes, compare
@@ -53,10 +53,15 @@ class Summary:
     findings: list[Finding] = field(default_factory=list)
     """All the findings of the new state."""
     notes: list[str] = field(default_factory=list)
+    snapshot: str | None = None
+    """The id of the snapshot that is current afterwards."""
 
 
 class Committer:
-    def __init__(self, store: LocalStore, progress: Progress) -> None:
+    """If `expected` names snapshots, a change is refused unless one of them is still the current one."""
+
+    def __init__(self, store: LocalStore, progress: Progress, expected: Sequence[str] = ()) -> None:
+        self._expected = expected
         self._store = store
         self._progress = progress
 
@@ -78,9 +83,9 @@ class Committer:
             held = [table for table in record if table.source.tier in _BUILT_IN]
             if empty and held:
                 note = "It keeps its catalogue; `computekg remove` takes out a source."
-                return Summary(notes=[f"There is a store at {self._store.directory} already. {note}"])
+                return self._unchanged(notes=[f"There is a store at {self._store.directory} already. {note}"])
             if empty or _identity(held) == _identity(catalogue_tables()):
-                return Summary(notes=[f"There is a store at {self._store.directory} already."])
+                return self._unchanged(notes=[f"There is a store at {self._store.directory} already."])
             others = [table for table in record if table.source.tier not in _BUILT_IN]
             return self._commit(writer, record, [*others, *catalogue_tables()], "Load the starter catalogue")
 
@@ -95,13 +100,22 @@ class Committer:
             notes = [*reading.notes, *notes, *merged.notes]
             is_new = merged.changes_record or _identity(base) != _identity(record)
             if not is_new and not strict:
-                return Summary(tables=merged.outcomes, notes=notes)
+                return replace(self._unchanged(notes), tables=merged.outcomes)
             names = sorted({table.source for table in merged.outcomes})
             message = f"Ingest {', '.join(names)}" if reading.restored is None else "Restore an export"
             gapless = {*names, *(table.source.name for table in reading.restored or ())} if strict else set()
             committing = writer if is_new and not dry_run else None
             summary = self._commit(committing, record, merged.record, message, gapless, accepted=base)
             return replace(summary, tables=merged.outcomes, notes=notes)
+
+    def edit(self, change: Callable[[Record], Record], message: str, dry_run: bool) -> Summary:
+        """Commits what `change` makes of the record. No other writer comes between its reading and the commit."""
+        with self._writing() as writer:
+            record = self._store.record()
+            changed = change(record)
+            if list(changed) == list(record):
+                return self._unchanged([])
+            return self._commit(None if dry_run else writer, record, changed, message)
 
     def remove(self, source: str, dry_run: bool) -> Summary:
         with self._writing() as writer:
@@ -183,11 +197,17 @@ class Committer:
             if gaps := [gap for gap in gaps if any(claims.speaks_of(gap.iri or "") for claims in ours)]:
                 raise RefusedError(f"--strict found {counted(len(gaps), 'gap')}", gaps)
         commit = writer.commit(new, built.dataset, message, self._progress) if writer else None
-        return Summary(commit.number if commit else None, changes=changes, findings=built.findings)
+        snapshot = commit.id if commit else self._store.current_id()
+        return Summary(commit.number if commit else None, changes=changes, findings=built.findings, snapshot=snapshot)
+
+    def _unchanged(self, notes: list[str]) -> Summary:
+        return Summary(notes=notes, snapshot=self._store.current_id())
 
     @contextmanager
     def _writing(self) -> Iterator[Writer]:
         with self._store.writer(progress=self._progress) as writer, without_collection():
+            if self._expected and (current := self._store.current_id()) not in self._expected:
+                raise StaleError(f"The store has moved on to snapshot {current}. Nothing was changed.")
             yield writer
 
 

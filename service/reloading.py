@@ -17,13 +17,14 @@ from computekg.service.http.state import SESSION_KEY
 from computekg.session import Session
 from computekg.sparql.pool import QueryPool
 from computekg.store.backend import Backend, Snapshot
-from computekg.store.layout import Layout
+from computekg.store.layout import Layout, commit_number
 from computekg.store.local import LocalSnapshot, LocalStore
 
 SMALL_SNAPSHOT = 64 * MB
 """On disk. All the public data sets together take 26 MB."""
 
 _SECONDS_BETWEEN_POLLS = 1.0
+_SECONDS_BETWEEN_LOOKS = 0.01
 _SECONDS_BEFORE_RETRY = 10.0
 _SECONDS_OF_PATIENCE = 5.0
 _SECONDS_TO_LET_GO = 1.0
@@ -87,6 +88,15 @@ class Sessions:
             if newest == self.current.snapshot.id or not (opening := self._opening_for(newest)):
                 return
             await asyncio.wait([opening], timeout=_SECONDS_OF_PATIENCE)
+
+    async def reach(self, snapshot_id: str) -> None:
+        """Wait until this commit or a later one is served, or until loading it has failed."""
+        wanted = commit_number(snapshot_id)
+        while not self._closed and commit_number(self.current.snapshot.id) < wanted:
+            if self._failed_id and commit_number(self._failed_id) >= wanted:
+                return
+            self._opening_for(snapshot_id)
+            await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
 
     def acquire(self) -> Session:
         self._users[self.current] += 1

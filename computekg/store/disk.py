@@ -1,6 +1,7 @@
 """Files that survive a crash whole or not at all, and that show when they have been damaged."""
 
 import errno
+import fcntl
 import hashlib
 import json
 import os
@@ -67,9 +68,28 @@ def sync(path: Path) -> None:
     """Put a file's bytes, or a folder's names, on the disk."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        if not _flushed_drive(descriptor):
+            os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _flushed_drive(descriptor: int) -> bool:
+    """On macOS `fsync` stops at the drive's cache, which may lose or reorder writes: see Apple's fsync(2)."""
+    if (command := getattr(fcntl, "F_FULLFSYNC", None)) is None:
+        return False
+    try:
+        fcntl.fcntl(descriptor, command)
+    except OSError as error:
+        if error.errno in (
+            errno.ENOTSUP,
+            errno.EOPNOTSUPP,
+            errno.EINVAL,
+            errno.ENOTTY,
+        ):  # As on a network share.
+            return False
+        raise
+    return True
 
 
 def place(content: bytes, path: Path, draft: Path) -> None:

@@ -17,7 +17,7 @@ from computekg.rdf.terms import PREFIXES
 from computekg.rdf.triples import Row, Triple
 from computekg.store.backend import Dataset
 from computekg.store.commits import Commit, read_commit
-from computekg.store.disk import ALTERED, Damage, DamageError, checksum, read_sealed, reading, sealed, sync
+from computekg.store.disk import ALTERED, Damage, DamageError, checksum, read_sealed, sealed, sync
 from computekg.store.layout import Layout, commit_of
 from computekg.store.locks import pin
 from computekg.store.rules import rules_version
@@ -41,7 +41,8 @@ class LocalSnapshot:
             self.id = commit_of(self.folder.name)
             self.path = self.folder / DATABASE
             self.rules = rules_of(self.folder)
-            _check_sizes(self.folder)
+            if damage := next(_altered_files(self.folder), None):
+                raise DamageError(damage.path, damage.problem)
             self._database: ox.Store | None = open_database(self.path)
         except BaseException:
             self._unpin()
@@ -155,26 +156,21 @@ def _parsed(dataset: Dataset, progress: Progress) -> Iterator[Iterator[ox.Quad]]
             progress("Storing the graph", done, total)
 
 
-def _check_sizes(folder: Path) -> None:
-    """Cheap enough for every open. Oxigraph checks each block's own checksum as it reads."""
-    for name, (size, _) in read_sealed(folder / INVENTORY)["files"].items():
-        with reading(folder / name):
-            if (folder / name).stat().st_size != size:
-                raise DamageError(folder / name, ALTERED)
+def _altered_files(folder: Path) -> Iterator[Damage]:
+    """Oxigraph checks its blocks too, but a scan that meets a damaged one can end early without an error."""
+    for name, (_, digest) in read_sealed(folder / INVENTORY)["files"].items():
+        try:
+            if checksum(folder / name) != digest:
+                yield Damage(folder / name, ALTERED)
+        except DamageError as error:
+            yield error.damage
 
 
 def snapshot_damage(folder: Path) -> list[Damage]:
     """Every file that is not as it was written, or else why the database does not open."""
-    found = []
     try:
-        for name, (_, digest) in read_sealed(folder / INVENTORY)["files"].items():
-            try:
-                if checksum(folder / name) != digest:
-                    found.append(Damage(folder / name, ALTERED))
-            except DamageError as error:
-                found.append(error.damage)
-        if not found:
+        if not (found := list(_altered_files(folder))):
             open_database(folder / DATABASE)
     except DamageError as error:
-        found.append(error.damage)
+        return [error.damage]
     return found

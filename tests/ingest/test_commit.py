@@ -1,7 +1,9 @@
 import pytest
 
 import computekg
-from computekg.errors import ComputekgError, InputError, NotFoundError
+from computekg.errors import ComputekgError, InputError, NotFoundError, StaleError
+from computekg.ingest.commit import Committer
+from computekg.progress import silent
 from computekg.store.local import LocalStore
 from tests.ingest.building import CLUSTERS, HARDWARE, written
 
@@ -188,3 +190,14 @@ def test_an_edited_export_beats_the_users_file_of_the_same_day_and_a_new_label_i
     (change,) = summary.changes.items
     assert [(field.field, field.after) for field in change.fields] == [("gpu_count", ("732",))]
     assert any("one more name" in note and "Main lab" in note for note in summary.notes)
+
+
+def test_a_change_that_expects_an_earlier_snapshot_is_refused(graph, ingest):
+    earlier, newer = graph.log()[0].snapshot, ingest("clusters.csv", CLUSTERS).snapshot
+    store = LocalStore(graph.directory)
+    with pytest.raises(StaleError, match=newer):
+        Committer(store, silent, [earlier]).edit(lambda record: (), "Empty it", dry_run=False)
+    committer = Committer(store, silent, [earlier, newer])
+    assert committer.edit(list, "Keep it", dry_run=False).snapshot == newer
+    assert committer.edit(lambda record: (), "Empty it", dry_run=True).snapshot == newer
+    assert committer.edit(lambda record: (), "Empty it", dry_run=False).snapshot == store.current_id() != newer

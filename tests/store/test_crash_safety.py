@@ -1,14 +1,19 @@
 """A kill or a full disk at any step leaves the old state or the new one, and the next commit works."""
 
+import errno
+import fcntl
 import os
 import shutil
 import subprocess
 import sys
+from contextlib import nullcontext
 from itertools import count
+from unittest.mock import Mock
 
 import pytest
 
 from computekg.errors import StoreError
+from computekg.store.disk import sync
 from computekg.store.layout import names_in
 from computekg.store.local import LocalStore
 from tests.needs import CHECKOUT
@@ -125,3 +130,14 @@ def test_all_that_the_pointer_leads_to_is_synced_before_it_moves(tmp_path):
     for folder in ("tables", "snapshots", "commits"):
         assert (tmp_path / folder).stat().st_ino in steps[steps.index(f"into {folder}") : moved]
     assert steps[moved + 1] == tmp_path.stat().st_ino
+
+
+@pytest.mark.parametrize(("refusal", "plain_syncs"), [(None, 0), (errno.ENOTSUP, 1), (errno.EIO, None)])
+def test_on_macos_a_sync_flushes_the_drive_where_the_file_system_can(tmp_path, monkeypatch, refusal, plain_syncs):
+    flush, fsync = Mock(side_effect=refusal and OSError(refusal, "refused")), Mock()
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", flush)
+    monkeypatch.setattr(os, "fsync", fsync)
+    with pytest.raises(OSError, match="refused") if plain_syncs is None else nullcontext():
+        sync(tmp_path)
+    assert (flush.call_args.args[1], fsync.call_count) == (51, plain_syncs or 0)

@@ -145,3 +145,9 @@ def test_a_repair_whose_build_fails_changes_nothing(store):
     with pytest.raises(StoreError, match="contradiction"):
         store.repair(refuse)
     assert sorted(store.directory.rglob("*")) == before
+
+
+def test_a_snapshot_is_checked_whole_before_any_of_it_is_read(store):
+    flip(max(store.directory.rglob("*.sst"), key=lambda path: path.stat().st_size))
+    with pytest.raises(StoreError, match=r"\.sst does not match its checksum\. Run `computekg verify --repair`"):
+        store.open_snapshot()
