@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from computekg.errors import ComputekgError
@@ -69,15 +69,21 @@ class Session:
         return stored.as_example(iri)
 
     async def run_stored(
-        self, stored: StoredQuery, arguments: Arguments, page: Page, base_iri: str | None = None
+        self,
+        stored: StoredQuery,
+        arguments: Arguments,
+        page: Page,
+        base_iri: str | None = None,
+        in_thread: Callable[..., Awaitable[Any]] | None = None,
     ) -> tuple[QueryRows, QueryResult]:
         """A page of its rows, and the result that they come from. Cancelling this stops the work."""
         from asyncio import to_thread
 
         from computekg.analysis.answers.stored_queries import query_rows
 
-        result = await self.run_async(Query(await to_thread(self.bind, stored, arguments), base_iri=base_iri))
-        return await to_thread(query_rows, self.index, stored, arguments, result.body, page), result
+        in_thread = in_thread or to_thread
+        result = await self.run_async(Query(await in_thread(self.bind, stored, arguments), base_iri=base_iri))
+        return await in_thread(query_rows, self.index, stored, arguments, result.body, page), result
 
     def close(self) -> None:
         """Lets go of the snapshot, so that it can be pruned."""

@@ -19,11 +19,13 @@ from computekg.service.explorer.routes import explorer_router
 from computekg.service.http import monitoring
 from computekg.service.http.access import Access
 from computekg.service.http.cache import ReplyCache
+from computekg.service.http.delivery import Delivery
 from computekg.service.http.monitoring import Metrics, Observed
 from computekg.service.http.problems import problem_response
 from computekg.service.http.request_log import RequestLog
 from computekg.service.http.responses import Replies
 from computekg.service.http.state import path_prefix
+from computekg.service.http.work import Work
 from computekg.service.reloading import OneSessionPerRequest, Sessions
 from computekg.service.rest import openapi
 from computekg.service.rest import routes as rest
@@ -51,9 +53,10 @@ def create_app(backend: Backend, settings: Settings) -> FastAPI:
     state = app.state
     state.settings = settings
     state.pool = QueryPool(settings.limits, settings.workers)
+    state.work = Work(settings.limits)
     state.sessions = Sessions(backend, state.pool)
     state.cache = ReplyCache(settings.cache_mb * MB)
-    state.metrics = Metrics(state.sessions, state.pool, state.cache)
+    state.metrics = Metrics(state.sessions, state.pool, state.work, state.cache)
     state.log = RequestLog() if settings.request_log else None
     described = app.openapi
     app.openapi = cache(lambda: openapi.with_problems(described(), settings))  # type: ignore[method-assign]
@@ -62,7 +65,7 @@ def create_app(backend: Backend, settings: Settings) -> FastAPI:
         """Innermost first. `Replies` turns exceptions into problems."""
         stack: ASGIApp = Replies(rest.DirectQuestions(rest_of_app), settings, state.cache)
         stack = OneSessionPerRequest(stack, state.sessions)
-        stack = Observed(Access(stack, settings), state.metrics, state.log)
+        stack = Observed(Access(Delivery(stack, settings.limits), settings), state.metrics, state.log)
         return lambda scope, *channels: (stack if scope["type"] == "http" else rest_of_app)(scope, *channels)
 
     app.add_middleware(around)

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Request, Response
 from computekg.ontology.documents import ontology_document
 from computekg.service.http.negotiation import GRAPH_TYPES, negotiate
 from computekg.service.http.state import CurrentSession
+from computekg.service.http.work import bounded
 from computekg.session import Session
 from computekg.sparql.query import RDF_XML, TURTLE
 
@@ -36,11 +37,11 @@ def ontology_rdf_xml() -> Response:
 
 
 @router.get("/ontology/shapes.ttl", summary="The checks, as SHACL shapes", responses={200: {"content": {TURTLE: {}}}})
-def shapes(session: CurrentSession) -> Response:
+async def shapes(request: Request, session: CurrentSession) -> Response:
     from computekg.reasoner.check.shacl import shapes_document  # Slow to import, and seldom needed.
 
     if session not in _shapes:
-        _shapes[session] = shapes_document(session.snapshot)
+        _shapes[session] = await bounded(request, shapes_document, session.snapshot)
     return Response(_shapes[session], media_type=TURTLE)
 
 

@@ -24,6 +24,7 @@ from computekg.store.backend import Backend
 
 _SECONDS_TO_FINISH = 2
 _BACKLOG = 2048
+_MOST_QUEUED_BYTES = 128 * 1024
 # Longer than proxies keep an idle connection, so that none is closed just as it is reused.
 _SECONDS_KEPT_ALIVE = 75
 
@@ -68,7 +69,8 @@ class _Server(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """Queries that do not finish soon lose their workers, so that their clients get a 503 and no cut reply."""
-        asyncio.get_running_loop().call_later(_SECONDS_TO_FINISH, self._app.state.pool.close)
+        for running in (self._app.state.pool, self._app.state.work):
+            asyncio.get_running_loop().call_later(_SECONDS_TO_FINISH, running.close)
         await super().shutdown(sockets)
 
 
@@ -77,12 +79,16 @@ def _listening(settings: Settings) -> socket.socket:
     host, port = settings.host.strip("[]"), settings.port
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=_BACKLOG)
+        listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
     except (OSError, TypeError) as error:
         if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
             raise ComputekgError(f"Port {port} on {host} is already in use. Choose another with --port.") from None
         cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
         raise ComputekgError(f"Cannot listen on {host}, port {port}: {cause}. Check --host and --port.") from None
+    # With megabytes queued in the kernel, a slow but steady reader would look stalled.
+    with suppress(AttributeError, OSError):
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, _MOST_QUEUED_BYTES)
+    return listener
 
 
 @contextmanager

@@ -37,26 +37,19 @@ def serve(
     request_log: Annotated[
         bool | None, typer.Option("--request-log/--no-request-log", help="Log each request.", show_default="on")
     ] = None,
-    query_timeout: Annotated[float | None, limit("Time for a query.", Limits.query_timeout, "SECONDS")] = None,
+    query_timeout: Annotated[
+        float | None, limit("Time for a query, a REST answer or a page.", Limits.query_timeout, "SECONDS")
+    ] = None,
     query_text_mb: Annotated[float | None, limit("Size of a query's text.", Limits.query_text_mb, "MB")] = None,
     query_memory_mb: Annotated[float | None, limit("Memory for a query.", Limits.query_memory_mb, "MB")] = None,
     result_size_mb: Annotated[float | None, limit("Size of a result.", Limits.result_size_mb, "MB")] = None,
     waiting_queries: Annotated[int | None, limit("Queries that may wait.", Limits.waiting_queries, "N")] = None,
+    send_timeout: Annotated[
+        float | None, limit("Time that a transfer may stall.", Limits.send_timeout, "SECONDS")
+    ] = None,
+    pending_mb: Annotated[
+        float | None, limit("Size of all replies that wait to be sent.", Limits.pending_mb, "MB")
+    ] = None,
 ) -> None:
     """Serve SPARQL, REST and the explorer over HTTP. Each option is also a COMPUTEKG_ variable."""
-    graph_of(ctx).serve(
-        host=host,
-        port=port,
-        workers=workers,
-        token=token,
-        path_prefix=path_prefix,
-        queries=queries or None,
-        endpoint=endpoint,
-        cache_mb=cache_mb,
-        request_log=request_log,
-        query_timeout=query_timeout,
-        query_text_mb=query_text_mb,
-        query_memory_mb=query_memory_mb,
-        result_size_mb=result_size_mb,
-        waiting_queries=waiting_queries,
-    )
+    graph_of(ctx).serve(**{name: None if value == () else value for name, value in ctx.params.items()})

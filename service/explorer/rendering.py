@@ -1,6 +1,7 @@
 """From a template to a reply, under a policy that lets a page load nothing but our own files."""
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import Awaitable, Callable
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from computekg.errors import ComputekgError
 from computekg.service.explorer import wording
 from computekg.service.explorer.page_request import PageRequest
 from computekg.service.http.problems import problem_of
+from computekg.service.http.work import bounded
 from computekg.wording import brief, counted, figure, kind_name, percent
 
 if TYPE_CHECKING:
@@ -61,12 +63,12 @@ def problem_page(visit: PageRequest, error: ComputekgError, folder: str = "") ->
     return render(visit, "problem", problem.status, problem=problem, folder=folder)
 
 
-def endpoint(page: Page) -> Callable[[Request], Response]:
-    def respond(request: Request) -> Response:
+def endpoint(page: Page) -> Callable[[Request], Awaitable[Response]]:
+    async def respond(request: Request) -> Response:
         visit = PageRequest(request)
         try:
-            return page(visit)
+            return await bounded(request, page, visit)
         except ComputekgError as error:
-            return problem_page(visit, error)
+            return await asyncio.to_thread(problem_page, visit, error)
 
     return respond

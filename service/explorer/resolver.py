@@ -1,5 +1,6 @@
 """`/id/{id}`: an entity's address, for people and for programs."""
 
+import asyncio
 from typing import Annotated
 
 import pyoxigraph as ox
@@ -15,19 +16,20 @@ from computekg.service.explorer.pages.entity import entity_page
 from computekg.service.explorer.rendering import problem_page
 from computekg.service.http.negotiation import GRAPH_TYPES, HTML, accept_header, best_type, negotiate
 from computekg.service.http.problems import PROBLEM_JSON
+from computekg.service.http.work import bounded
 
 ENTITY_TYPES = (HTML, *GRAPH_TYPES)
 
 
-def resolve_entity(
+async def resolve_entity(
     request: Request, id: Annotated[str, Path(description="An id, an exact name or an alias", examples=["tsmc"])]
 ) -> Response:
     visit, media_type = PageRequest(request), negotiate(request, ENTITY_TYPES)
     try:
-        return _entity(visit, id, media_type)
+        return await bounded(request, _entity, visit, id, media_type)
     except ComputekgError as error:
         if media_type == HTML and best_type(accept_header(request), (PROBLEM_JSON, HTML)) == HTML:
-            return problem_page(visit, error, "/id/")
+            return await asyncio.to_thread(problem_page, visit, error, "/id/")
         raise
 
 

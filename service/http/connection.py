@@ -1,9 +1,10 @@
-"""Uvicorn's fast HTTP protocol, mended in three places where SPARQL clients trip on it.
+"""Uvicorn's fast HTTP protocol, mended where SPARQL clients trip on it, and with a limit on stalled downloads.
 
 Its plain protocol would make a request half as dear again. This uses uvicorn's internals, so its version is capped.
 """
 
 import asyncio
+import math
 from typing import Any
 
 import httptools
@@ -25,6 +26,23 @@ class Connection(HttpToolsProtocol):
         self._largest_head = largest_request(limits)
         self._head_size: int | None = 0
         """None while a body is arriving."""
+        self._send_clock: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        transport.set_write_buffer_limits(0)  # So that any unsent byte starts the clock.
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._stop_send_clock()
+        super().connection_lost(exc)
+
+    def pause_writing(self) -> None:
+        super().pause_writing()
+        self._check_progress(math.inf)
+
+    def resume_writing(self) -> None:
+        self._stop_send_clock()
+        super().resume_writing()
 
     def data_received(self, data: bytes) -> None:
         if self._head_size is not None:
@@ -53,6 +71,16 @@ class Connection(HttpToolsProtocol):
         if not self.parser.should_upgrade():
             self._head_size = 0
             super().on_message_complete()
+
+    def _check_progress(self, unsent_before: float) -> None:
+        if (unsent := self.transport.get_write_buffer_size()) < unsent_before:
+            self._send_clock = self.loop.call_later(self._limits.send_timeout, self._check_progress, unsent)
+        else:
+            self.transport.abort()
+
+    def _stop_send_clock(self) -> None:
+        if self._send_clock:
+            self._send_clock.cancel()
 
     def _feed(self, data: bytes) -> bytes:
         """Parse the data, and give back what must be parsed again.

@@ -21,6 +21,7 @@ from computekg.service.http.cache import ReplyCache
 from computekg.service.http.request_log import RequestLog
 from computekg.service.http.responses import NO_STORE
 from computekg.service.http.state import CurrentSession
+from computekg.service.http.work import Work
 from computekg.service.reloading import Sessions
 from computekg.sparql.pool import QueryPool
 
@@ -54,8 +55,8 @@ async def metrics(request: Request) -> Response:
 class Metrics(Collector):
     """Plain counts, made into metrics when scraped: the library's own counters take a lock on every request."""
 
-    def __init__(self, sessions: Sessions, pool: QueryPool, cache: ReplyCache) -> None:
-        self._sessions, self._pool, self._cache = sessions, pool, cache
+    def __init__(self, sessions: Sessions, pool: QueryPool, work: Work, cache: ReplyCache) -> None:
+        self._sessions, self._pool, self._work, self._cache = sessions, pool, work, cache
         self._requests: Counter[tuple[str, int]] = Counter()
         self._durations: defaultdict[str, list[int]] = defaultdict(lambda: [0] * (len(_BUCKETS) + 1))
         self._seconds: defaultdict[str, float] = defaultdict(float)
@@ -74,6 +75,8 @@ class Metrics(Collector):
         yield GaugeMetricFamily("computekg_workers", "Query workers.", load.workers)
         yield GaugeMetricFamily("computekg_queries_running", "Queries in a worker now.", load.running)
         yield GaugeMetricFamily("computekg_queries_waiting", "Queries waiting for a worker.", load.waiting)
+        yield GaugeMetricFamily("computekg_answers_running", "REST answers and pages in a thread.", self._work.running)
+        yield GaugeMetricFamily("computekg_answers_waiting", "Those waiting for a thread.", self._work.waiting)
         yield CounterMetricFamily("computekg_workers_replaced", "Workers stopped and replaced.", load.replaced)
         yield CounterMetricFamily("computekg_cache_hits", "Replies from the cache.", cache.hits)
         yield CounterMetricFamily("computekg_cache_misses", "Replies that were not in the cache.", cache.misses)

@@ -28,6 +28,7 @@ _STATUSES: dict[type, int] = {
     WorkerLostError: 503,
     errors.BackendTimeoutError: 504,
 }
+_PASSING_LIMITS = ("waiting_queries", "waiting_writes", "pending_mb")
 _RETRY = {"Retry-After": "1"}
 
 _log = logging.getLogger(__name__)
@@ -85,7 +86,7 @@ def _printable(text: str) -> str:
 def _headers_of(error: Exception) -> Mapping[str, str] | None:
     if isinstance(error, HTTPException):
         return error.headers
-    busy = isinstance(error, errors.LimitError) and error.limit == "waiting_queries"
+    busy = isinstance(error, errors.LimitError) and error.limit in _PASSING_LIMITS
     return _RETRY if busy or isinstance(error, WorkerLostError) else None
 
 

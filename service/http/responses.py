@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from computekg.errors import LimitError
 from computekg.limits import MB, Limits
 from computekg.service.http.cache import CachedResponse, Header, ReplyCache, RequestKey
+from computekg.service.http.departure import UntilClientLeaves
 from computekg.service.http.negotiation import accepts_gzip
 from computekg.service.http.problems import problem_response
 from computekg.service.http.state import SESSION_KEY
@@ -23,7 +24,6 @@ _DECIDING_HEADERS = frozenset([b"host", b"accept", b"content-type"])
 _VALIDATING_HEADERS = frozenset([b"etag", b"cache-control", b"vary", b"computekg-snapshot"])
 _WORTH_COMPRESSING = 1024
 _WORTH_A_THREAD = 128 * 1024
-_CHUNK = 1024 * 1024
 _ROOM_FOR_OTHER_PARAMETERS = 64 * 1024
 
 
@@ -63,7 +63,8 @@ class Replies:
         scope["route"] = reply.route
         if known_tags and method != "POST" and reply.etag and _is_known(reply.etag, known_tags):
             reply = CachedResponse(304, [h for h in reply.headers if h[0] in _VALIDATING_HEADERS], b"", None, None)
-        await _send(reply, b"" if method == "HEAD" else reply.body, send)
+        await send({"type": "http.response.start", "status": reply.status, "headers": reply.headers})
+        await send({"type": "http.response.body", "body": b"" if method == "HEAD" else reply.body})
 
     async def _read_body(self, scope: Scope, receive: Receive) -> bytes:
         most = largest_request(self._limits)
@@ -84,7 +85,7 @@ class Replies:
         sent: list[Message] = []
 
         async def replay() -> Message:
-            return unread.pop() if unread else await receive()
+            return unread.pop() if unread else await asyncio.Future[Message]()
 
         async def collect(message: Message) -> None:
             sent.append(message)
@@ -92,7 +93,8 @@ class Replies:
         if scope["method"] == "HEAD":
             scope = {**scope, "method": "GET"}
         try:
-            await self._app(scope, replay, collect)
+            with UntilClientLeaves(receive):
+                await self._app(scope, replay, collect)
         except ClientDisconnect:
             raise
         except Exception as error:
@@ -143,11 +145,3 @@ def _reply_of(response: Response, scope: Scope) -> CachedResponse:
 def _is_known(etag: bytes, known_tags: bytes) -> bool:
     known = {tag.strip().removeprefix(b"W/") for tag in known_tags.split(b",")}
     return b"*" in known or etag.removeprefix(b"W/") in known
-
-
-async def _send(reply: CachedResponse, body: bytes, send: Send) -> None:
-    """In chunks, so that a large body is not copied whole into the socket's buffer."""
-    await send({"type": "http.response.start", "status": reply.status, "headers": reply.headers})
-    for start in range(0, len(body) or 1, _CHUNK):
-        end = start + _CHUNK
-        await send({"type": "http.response.body", "body": body[start:end], "more_body": end < len(body)})

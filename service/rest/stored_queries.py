@@ -1,8 +1,8 @@
 """The stored queries over HTTP: their list, a route for each, and the examples that SPARQL editors read."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from difflib import get_close_matches
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import pyoxigraph as ox
@@ -22,8 +22,8 @@ from computekg.rdf.triples import Triple, serialize
 from computekg.service.http.negotiation import GRAPH_TYPES, negotiate
 from computekg.service.http.responses import NO_STORE
 from computekg.service.http.state import base_url, path_prefix, session_of
+from computekg.service.http.work import bounded
 from computekg.service.rest import stored_query_schemas as schemas
-from computekg.service.sparql.querying import while_client_waits
 from computekg.session import Session
 
 SCHEMA = Namespace("https://schema.org/")
@@ -114,9 +114,12 @@ def _lister(queries: Mapping[str, StoredQuery]) -> Handler:
 def _runner(query: StoredQuery) -> Handler:
     async def run_query(request: Request) -> Response:
         presentation, arguments = _parameters(request, [parameter.name for parameter in query.parameters])
-        running = session_of(request).run_stored(query, arguments, presentation, f"{base_url(request)}/sparql")
-        reply, result = await while_client_waits(request, running)
-        response = _csv(reply.table(), query.name, reply.total) if presentation.format == "csv" else _json(reply)
+        in_thread, base = partial(bounded, request), f"{base_url(request)}/sparql"
+        reply, result = await session_of(request).run_stored(query, arguments, presentation, base, in_thread)
+        as_csv = presentation.format == "csv"
+        response = await bounded(
+            request, lambda: _csv(reply.table(), query.name, reply.total) if as_csv else _json(reply)
+        )
         response.headers.update({} if result.repeatable else NO_STORE)
         return response
 
@@ -136,7 +139,7 @@ def _exemplifier(queries: Mapping[str, StoredQuery]) -> Handler:
         media_type = negotiate(request, GRAPH_TYPES)
         form = ox.RdfFormat.from_media_type(media_type)
         assert form
-        triples = await asyncio.to_thread(list, _examples(queries, session_of(request), base_url(request)))
+        triples = await bounded(request, list, _examples(queries, session_of(request), base_url(request)))
         return Response(serialize(triples, form, PREFIXES | {"schema": SCHEMA.base}), media_type=media_type)
 
     return sparql_examples

@@ -9,7 +9,6 @@ from computekg.rdf.terms import CKG, DCTERMS, ID, INFRA, PREFIXES, RDF, VOID, XS
 from computekg.rdf.triples import Literal, Term, Triple, from_oxigraph, serialize
 from computekg.service.http.negotiation import GRAPH_TYPES, RESULT_TYPES, negotiate
 from computekg.service.http.state import base_url, session_of
-from computekg.service.sparql.querying import answer_query
 from computekg.sparql.query import Query
 
 SD = Namespace("http://www.w3.org/ns/sparql-service-description#")
@@ -96,7 +95,7 @@ def _partitions(dataset: str, by: str, measure: str, counts: list[tuple[Term, ..
 
 async def _rows(request: Request, text: str) -> list[tuple[Term, ...]]:
     """Anyone can ask for these counts, and they scan the graph, so they too run in a worker."""
-    result = await answer_query(request, Query(text))
+    result = await session_of(request).run_async(Query(text))
     solutions = ox.parse_query_results(result.body, ox.QueryResultsFormat.JSON)
     assert isinstance(solutions, ox.QuerySolutions)
     return [tuple(map(from_oxigraph, solution)) for solution in solutions]

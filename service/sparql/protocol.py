@@ -9,9 +9,8 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from computekg.errors import QueryError, UpdateRefusedError
 from computekg.service.http.negotiation import GRAPH_TYPES, RESULT_TYPES, accept_header, best_type, named_type
 from computekg.service.http.responses import NO_STORE
-from computekg.service.http.state import base_url
+from computekg.service.http.state import base_url, session_of
 from computekg.service.sparql.descriptions import service_description
-from computekg.service.sparql.querying import answer_query
 from computekg.sparql.query import Query
 
 Parameters = dict[str, list[str]]
@@ -74,7 +73,7 @@ async def _respond(request: Request, parameters: Parameters) -> Response:
         tuple(name for name in parameters.get("default-graph-uri", ()) if name not in _NO_GRAPH),
         tuple(name for name in parameters.get("named-graph-uri", ()) if name not in _NO_GRAPH),
     )
-    result = await answer_query(request, query)
+    result = await session_of(request).run_async(query)
     return Response(result.body, 200, None if result.repeatable else NO_STORE, result.media_type)
 
 

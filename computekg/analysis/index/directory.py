@@ -43,11 +43,10 @@ class Directory:
         return {s: o.text for s, o in rows if isinstance(s, str) and isinstance(o, Literal) and not o.language}
 
     def _add(self, entity_id: str, iri: str, kind: str, name: str) -> int:
-        self.ids.append(entity_id)
-        self.iris.append(iri)
-        self.kinds.append(kind)
-        self.names.append(name)
-        node = self.by_iri[iri] = len(self.ids) - 1
+        """A request can be stopped between two of these lines, and the next call then overwrites what it left."""
+        node = len(self.by_iri)
+        self.ids[node:], self.iris[node:], self.kinds[node:], self.names[node:] = [entity_id], [iri], [kind], [name]
+        self.by_iri[iri] = node
         return node
 
     def node(self, iri: str) -> int:

@@ -1,6 +1,5 @@
 """The SPARQL editor. Its queries run in the pool, under the endpoint's own limits."""
 
-import asyncio
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -25,7 +24,7 @@ from computekg.service.explorer.rendering import render
 from computekg.service.http.problems import Problem, problem_of
 from computekg.service.http.responses import NO_STORE
 from computekg.service.http.state import session_of
-from computekg.service.sparql.querying import answer_query
+from computekg.service.http.work import bounded
 from computekg.session import Session
 from computekg.sparql.query import N_TRIPLES, TSV, Query, QueryResult, gives_graph
 
@@ -73,13 +72,13 @@ class Editor:
         text = sent.get("query", [""])[0].replace("\r\n", "\n")
         try:
             page = Page.parse({"limit": _ROWS_ON_A_PAGE, "offset": sent.get("offset", [None])[0]})
-            text = text if text.strip() else await asyncio.to_thread(self._example_text, visit, session_of(request))
+            text = text if text.strip() else await bounded(request, self._example_text, visit, session_of(request))
             if not text:
                 return self._page(visit, _STARTER)
-            result = await answer_query(request, Query(text, TSV, N_TRIPLES, f"{visit.base_url}/sparql"))
+            result = await session_of(request).run_async(Query(text, TSV, N_TRIPLES, f"{visit.base_url}/sparql"))
         except ComputekgError as error:
             return self._page(visit, text, problem=problem_of(error))
-        response = await asyncio.to_thread(self._answered, visit, text, result, page)
+        response = await bounded(request, self._answered, visit, text, result, page)
         response.headers.update({} if result.repeatable else NO_STORE)
         return response
 
