@@ -10,6 +10,7 @@ from computekg.rdf.terms import CKG, RDF, RDFS, SKOS, local_name
 from computekg.rdf.triples import Term
 
 _SPELLINGS = (SKOS.altLabel, CKG.formerId, CKG.id, CKG.kind)
+_OF_STOCK = (CKG.stockOwner, CKG.ownerGroup, CKG.stockModel, CKG.observedOn)
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +91,9 @@ def _written(value: Term, state: Assembly) -> str:
     graph, provenance = state.graph, state.provenance
     if not isinstance(value, str) or value in provenance.entities or not provenance.entity(value):
         return provenance.text(value)
+    if amount := graph.text(value, CKG.stockH100Equivalents):
+        *what, day = (provenance.text(fact) for link in _OF_STOCK for fact in sorted(graph.objects(value, link)))
+        return f"{' '.join(what)} on {day}: {amount} H100 equivalents"
     facts = (
         f"{_field_name(predicate)} {provenance.text(fact)}"
         for predicate in graph.by_predicate

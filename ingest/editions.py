@@ -7,6 +7,7 @@ from typing import Literal
 
 from computekg.errors import InputError
 from computekg.ingest.sources.registry import dated
+from computekg.ingest.statements import NAME
 from computekg.rdf.triples import Triple, is_blank
 from computekg.store.record import EditionBasis, Record, Table, Tier
 
@@ -79,7 +80,8 @@ def _hashes(tables: list[Table]) -> set[str]:
 
 def _values(tables: list[Table]) -> set[Triple]:
     """Blank nodes are left out, since their labels need not last."""
-    return {t for table in tables for t in table.statements if not isinstance(t[2], str) and not is_blank(t[0])}
+    named = (triple for table in tables for triple in table.statements if not is_blank(triple[0]))
+    return {(s, p, o) for s, p, o in named if not isinstance(o, str) or o.startswith(NAME)}
 
 
 def _newest_of(group: list[Table], notes: list[str]) -> list[Table]:

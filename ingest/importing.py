@@ -136,7 +136,8 @@ class _Importing:
         if known.source and not edition and self._file.stamped:
             edition = Edition(self._file.stamped, EditionBasis.ZIP)
         source = self._source(known.source)
-        self.result.tables.append(self._table(source, layout.name, tab, edition, writer.statements))
+        name = f"{layout.name}-{table_of(sheet)}" if (table_of := known.importer.table_of) else layout.name
+        self.result.tables.append(self._table(source, name, tab, edition, writer.statements))
 
     def _source(self, recognised: Source | None) -> Source:
         """Only a data set's own tables get its name and its tier."""

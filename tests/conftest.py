@@ -12,6 +12,8 @@ import computekg
 from tests import needs
 from tests.service.graphs import commit_graph
 
+PUBLISHED = ("epoch", "epoch-chip-owners", "top500", "eto")
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
 )
@@ -56,12 +58,12 @@ def epoch_store(shared_store, data):
 
 @pytest.fixture(scope="session")
 def real_store(shared_store, data):
-    return shared_store("real-store", data / "epoch", data / "top500", data / "eto", empty=True)
+    return shared_store("real-store", *(data / folder for folder in PUBLISHED), empty=True)
 
 
 @pytest.fixture(scope="session")
 def full_store(shared_store, data):
-    return shared_store("full-store", data / "epoch", data / "top500", data / "eto", empty=False)
+    return shared_store("full-store", *(data / folder for folder in PUBLISHED), empty=False)
 
 
 @pytest.fixture(scope="session")

@@ -4,9 +4,13 @@ from collections.abc import Mapping
 from datetime import date
 
 from computekg.analysis.index.arrays import Mask
-from computekg.analysis.replies import Coverage
+from computekg.analysis.index.read_index import Index, kept
+from computekg.analysis.index.stock import quarter_on
+from computekg.analysis.parameters import FacilityFilters
+from computekg.analysis.replies import Coverage, World
 from computekg.analysis.selection import Criteria, Selection
 from computekg.ontology.kinds import FACILITY_KINDS
+from computekg.wording import brief, percent
 
 PLURALS = {"cluster": "clusters", "site": "sites", "hpc_system": "HPC systems"}
 
@@ -28,15 +32,45 @@ def coverage_of(
     """`within` narrows the other kinds' tallies as the question narrowed its own; `day` stands in for `as_of`."""
     kind, day = selection.table.kind, day or criteria.filters.as_of
     history = criteria.index.histories[kind]
+    world = world_on(criteria.index, kind, day)
+    notes = (_scope(kind, history.data_through), _sample(kind, world), _caution(criteria, selection, day), remark)
     return Coverage(
         kind=kind,
         data_through=history.data_through,
         as_of=day.isoformat() if day else None,
         projected=is_projected(selection),
         projections_through=history.projections_through,
-        note=" ".join(filter(None, (_scope(kind, history.data_through), _caution(criteria, selection, day), remark))),
+        note=" ".join(filter(None, notes)),
         excluded=dict(selection.counted.excluded if excluded is None else excluded),
+        world=world,
         other_kinds={other: criteria.select(other, day).tally(within) for other in FACILITY_KINDS if other != kind},
+    )
+
+
+def world_on(index: Index, kind: str, day: date | None) -> World | None:
+    quarter = quarter_on(index, day)
+    if quarter is None:
+        return None
+    known = _worlds(index)
+    if (kind, quarter.day) not in known:
+        held = Criteria(index, FacilityFilters()).select(kind, quarter.day).tally().h100_equivalents
+        stock = sum(estimate.h100_equivalents for estimate in quarter.by_vendor)
+        share = held / stock if held is not None and stock else None
+        known[kind, quarter.day] = World(date=quarter.day.isoformat(), h100_equivalents=stock, share=share)
+    return known[kind, quarter.day]
+
+
+@kept
+def _worlds(index: Index) -> dict[tuple[str, date], World]:
+    return {}
+
+
+def _sample(kind: str, world: World | None) -> str:
+    if world is None or not world.share:
+        return ""
+    return (
+        f"On {world.date}, all these {PLURALS[kind]} held {percent(world.share)} of the world's "
+        f"{brief(world.h100_equivalents)} H100 equivalents."
     )
 
 

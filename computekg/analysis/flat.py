@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from operator import attrgetter
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple, get_args, get_origin
 
-from computekg.analysis.replies import Coverage, Facility, Reply, Shape
+from computekg.analysis.replies import LATER, Coverage, Facility, Reply, Shape
 
 Cell = str | int | float | bool | None
 
@@ -24,29 +24,59 @@ class FlatTable(NamedTuple):
 @cache
 def columns_of(shape: type[Shape]) -> Mapping[str, Callable[[Any], Any]]:
     """How to read each column of a record. A record within it gives columns such as `missing_power_mw`."""
-    return {name: attrgetter(path) for name, path in _paths(shape)}
+    return {name: _reader(path) for name, path, _ in _paths(shape)}
 
 
-def _paths(shape: type[Shape]) -> Iterator[tuple[str, str]]:
+def _paths(shape: type[Shape], is_later: bool = False) -> Iterator[tuple[str, str, bool]]:
     for attribute, field in shape.model_fields.items():
-        name = field.alias or attribute
-        if isinstance(field.annotation, type) and issubclass(field.annotation, Shape):
-            yield from ((f"{name}_{inner}", f"{attribute}.{path}") for inner, path in _paths(field.annotation))
+        name, later = field.alias or attribute, is_later or LATER in field.metadata
+        inner = [each for each in (field.annotation, *(get_args(field.annotation) if later else ())) if _is_shape(each)]
+        if inner and get_origin(field.annotation) is not list:
+            yield from ((f"{name}_{own}", f"{attribute}.{path}", last) for own, path, last in _paths(inner[0], later))
         elif attribute not in Reply.model_fields:
-            yield name, attribute
+            yield name, attribute, later
+
+
+def _is_shape(annotation: object) -> bool:
+    return isinstance(annotation, type) and issubclass(annotation, Shape)
+
+
+def _reader(path: str) -> Callable[[Any], Any]:
+    """A record that is null has null in each of its columns."""
+    outer, _, inner = path.partition(".")
+    if not inner:
+        return attrgetter(outer)
+    read = _reader(inner)
+    return lambda record: None if (within := getattr(record, outer)) is None else read(within)
 
 
 def flat_table(reply: Reply) -> FlatTable:
     """A list's items, an entity's facts, or else the reply itself as one row; with what the figures cover."""
     listed = next((name for name in ("items", "facts") if name in type(reply).model_fields), None)
+    listed = "series" if getattr(reply, "series", None) else listed
     records: Sequence[Shape] = getattr(reply, listed) if listed else [reply]
     rows = [dict(_cells(record)) for record in records]
-    columns = list(dict.fromkeys(name for row in rows for name in row))
     shape = _shape_of(type(reply), listed) if listed else type(reply)
-    columns = columns or list(columns_of(shape))
-    table = FlatTable(columns, [[row.get(name) for name in columns] for row in rows])
+    columns = list(dict.fromkeys(name for row in rows for name in row)) or list(columns_of(shape))
+    later = {name for each in {shape, *map(type, records)} for name, _, is_later in _paths(each) if is_later}
+    context = _context(reply)
+    headers = {name: name for name in columns}
+    if "kind" in context and "kind" in headers and not issubclass(shape, Facility):
+        headers["kind"] = "entity_kind"
+    added = {name: cell for name, cell in context.items() if name not in headers.values()}
+    first, last = [name for name in columns if name not in later], [name for name in columns if name in later]
+    return FlatTable(
+        [*(headers[name] for name in first), *added, *last],
+        [[*map(row.get, first), *added.values(), *map(row.get, last)] for row in rows],
+    )
+
+
+def _context(reply: Reply) -> dict[str, Cell]:
+    """A row that is copied out of its reply still says what it covers, and of which day and snapshot."""
     coverage = getattr(reply, "coverage", None)
-    return _covered(table, coverage, issubclass(shape, Facility)) if isinstance(coverage, Coverage) else table
+    names = ("kind", "data_through", "projected", "as_of") if isinstance(coverage, Coverage) else ()
+    dated = {name: getattr(reply, name) for name in ("date", "as_of") if name in type(reply).model_fields}
+    return {**{name: getattr(coverage, name) for name in names}, **dated, "snapshot": reply.snapshot}
 
 
 def _shape_of(reply: type[Reply], listed: str) -> type[Shape]:
@@ -68,16 +98,6 @@ def _cell(value: object) -> Cell:
     if isinstance(value, list | tuple):
         return "; ".join(map(str, value)) or None
     return value if value is None or isinstance(value, str | int | float) else str(value)
-
-
-def _covered(table: FlatTable, coverage: Coverage, has_kind: bool) -> FlatTable:
-    """A row that is copied out of its reply still says what it covers."""
-    columns = list(table.columns)
-    if has_kind:
-        return FlatTable([*columns, "data_through"], [[*row, coverage.data_through] for row in table.rows])
-    columns = ["entity_kind" if name == "kind" else name for name in columns]
-    rows = [[*row, coverage.kind, coverage.data_through] for row in table.rows]
-    return FlatTable([*columns, "kind", "data_through"], rows)
 
 
 def to_csv(columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> str:

@@ -17,6 +17,9 @@ PYTHON_TYPES: Mapping[FieldType, type] = {
     FieldType.DATE: str,
 }
 
+LATER = "later"
+"""Marks a field, as in `Annotated[int, LATER]`, whose CSV columns go after those that the first release had."""
+
 
 class Shape(BaseModel):
     # Schemas are built on first use, so that a command pays only for its own.
@@ -126,6 +129,23 @@ class Tally(Shape):
     missing: Missing
 
 
+WHOLE = {"key": "all", "name": "All"}
+"""The label of the one group where nothing is grouped by."""
+
+
+class GroupLabel(Shape):
+    key: str | None = Field(description="An id, a country's code or a word; null for the unknown", examples=["GB"])
+    name: str | None = Field(examples=["United Kingdom"])
+
+
+class World(Shape):
+    """The world's stock of accelerators, beside which one kind of facility is a sample."""
+
+    date: str = Field(description="The end of the last complete quarter by the day asked", examples=["2025-12-31"])
+    h100_equivalents: float = Field(examples=[20926382.0])
+    share: float | None = Field(description="What all facilities of this kind held of it on that day, from 0 to 1")
+
+
 class Coverage(Shape):
     """What a figure is a figure of."""
 
@@ -137,6 +157,7 @@ class Coverage(Shape):
     note: str
     excluded: dict[str, int] = Field(description="How many facilities were left out, for each reason")
     other_kinds: dict[str, Tally] = Field(description="The same question of the other kinds; never add them up")
+    world: World | None = Field(None, description="Null unless the chip owners' tables are loaded")
 
 
 class Chips(Shape):

@@ -11,7 +11,7 @@ import numpy as np
 
 from computekg.analysis.index.arrays import Ints, Links, Mask, ints, mask_of
 from computekg.analysis.index.directory import folded
-from computekg.analysis.index.facility_table import FacilityTable, State
+from computekg.analysis.index.facility_table import LINKED, FacilityTable, State
 from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.parameters import Bound, FacilityFilters
 from computekg.analysis.replies import Tally
@@ -23,7 +23,6 @@ from computekg.rdf.walks import reachable
 UNDATED = "undated"
 NESTED = "part of another facility in the total"
 SUPERSEDED = "superseded by another facility in the total"
-_LINKED_KINDS = {"owner": "organization", "user": "organization", "buildout": "buildout"}
 _BUILT = ("operational", "decommissioned")
 _EUROPEAN_UNION = ("eu", "european union")
 
@@ -82,8 +81,8 @@ class Criteria:
         self._sources = [index.sources.named(name).name for name in filters.source]
         self._accelerators = with_variants(index, "accelerator", filters.accelerator) if filters.accelerator else []
         self._linked = {
-            name: index.filter_nodes(name, texts, kind)
-            for name, kind in _LINKED_KINDS.items()
+            name: index.filter_nodes(name, texts, name) if name == "buildout" else with_subsidiaries(index, name, texts)
+            for name in LINKED
             if (texts := getattr(filters, name))
         }
 
@@ -160,14 +159,28 @@ def _stated_by(index: Index) -> dict[str, dict[str, Ints]]:
     }
 
 
+def _below(index: Index, predicate: str) -> dict[int, list[int]]:
+    found: dict[int, list[int]] = {}
+    for lower, uppers in sorted(index.directory.links(predicate).items()):
+        for upper in uppers:
+            found.setdefault(upper, []).append(lower)
+    return found
+
+
 @kept
 def variants(index: Index) -> dict[int, list[int]]:
     """The variants of each family of accelerators."""
-    found: dict[int, list[int]] = {}
-    for variant, families in sorted(index.directory.links(CKG.variantOf).items()):
-        for family in families:
-            found.setdefault(family, []).append(variant)
-    return found
+    return _below(index, CKG.variantOf)
+
+
+@kept
+def _subsidiaries(index: Index) -> dict[int, list[int]]:
+    return _below(index, CKG.parentOrganization)
+
+
+def with_subsidiaries(index: Index, parameter: str, names: Sequence[str]) -> list[int]:
+    named = index.filter_nodes(parameter, names, "organization")
+    return sorted(reachable(named, _subsidiaries(index))) if named else []
 
 
 def with_variants(index: Index, parameter: str, names: Sequence[str]) -> list[int]:

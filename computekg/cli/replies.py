@@ -9,6 +9,7 @@ from computekg.analysis.answers.dependencies import Dependencies
 from computekg.analysis.answers.entities import EntityReply
 from computekg.analysis.answers.estimates import Estimate
 from computekg.analysis.answers.impact import Impact
+from computekg.analysis.answers.stock import Stock, StockGroup
 from computekg.analysis.answers.totals import Totals
 from computekg.analysis.answers.why import Statement, Why
 from computekg.analysis.flat import flat_table
@@ -17,7 +18,8 @@ from computekg.cli.findings import described
 from computekg.cli.terminal import Branches, say, show, show_table, show_tree, written
 from computekg.wording import counted
 
-_NOT_COMPARED = ("id", "iri", "name", "own_dependencies", "caveat")
+_NOT_COMPARED = ("id", "iri", "name", "own_dependencies", "caveat", "snapshot")
+_NO_FIGURES = ("assumptions", "snapshot")
 
 
 def show_reply(reply: Reply, columns: Sequence[str]) -> None:
@@ -72,6 +74,20 @@ def _show_totals(reply: Totals) -> None:
     _show_tallies(reply.by or "", [*groups, ("all", reply.sum)])
     if reply.groups_overlap:
         show("", "The groups overlap: a facility can be in several, so they do not add up to the total.")
+
+
+@_show_own_way.register
+def _show_stock(reply: Stock) -> None:
+    columns = ("h100_equivalents", "low", "high", "gpu_count")
+    rows: list[tuple[str | None, str | None, StockGroup]] = [(point.date, point.name, point) for point in reply.series]
+    rows = rows or [(reply.date, group.name, group) for group in reply.items]
+    table = [[day, name or "(no known model)", *(getattr(tally, c) for c in columns)] for day, name, tally in rows]
+    if reply.by and reply.sum and not reply.series:
+        table.append([reply.date, "all", *(getattr(reply.sum, column) for column in columns)])
+    if table:
+        show_table(("date", reply.by or "", *columns), table)
+        show("")
+    show(*reply.notes)
 
 
 @_show_own_way.register
@@ -190,6 +206,6 @@ def _show_proof(reply: Why) -> None:
 @_show_own_way.register
 def _show_estimate(reply: Estimate) -> None:
     columns, (row,) = flat_table(reply)
-    figures = [(name, cell) for name, cell in zip(columns, row, strict=True) if name != "assumptions"]
+    figures = [(name, cell) for name, cell in zip(columns, row, strict=True) if name not in _NO_FIGURES]
     show_table(("figure", "value"), figures)
     show("", *(f"assumes: {assumption}" for assumption in reply.assumptions))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from computekg.ingest.build.counting import standing
 from computekg.ingest.build.provenance import Provenance
+from computekg.ingest.build.stock import stock_in_use
 from computekg.ingest.identity.countries import find_country
 from computekg.ingest.identity.identify import Identities
 from computekg.ingest.identity.registry import Entity
@@ -35,6 +36,7 @@ def derive(graph: Graph, identities: Identities, provenance: Provenance, ontolog
     add((variant.iri, CKG.variantOf, family.iri) for variant, family in identities.families.items())
     _share_with_families(graph, provenance)
     add(standing([entity for entity in entities if entity.kind in FACILITY_KINDS], graph, provenance))
+    add(stock_in_use(graph, provenance))
     return derived
 
 

@@ -23,6 +23,8 @@ class Importer:
     """Returns the edition if the table shows it."""
     usual_file: str = ""
     """Part of a file name that picks this table from a download that holds others with the same columns."""
+    table_of: Callable[[Sheet], str] | None = None
+    """Where several tables share the layout and only their rows tell them apart: which one this is."""
 
 
 @dataclass(frozen=True)

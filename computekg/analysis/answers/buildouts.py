@@ -12,7 +12,7 @@ from computekg.analysis.index.values import read_records
 from computekg.analysis.paging import page_of, within_bounds
 from computekg.analysis.parameters import FacilityFilters, LastDay, Names, any_of, bounded
 from computekg.analysis.replies import SUMMED, Entity, FilteredListing, Missing, declared
-from computekg.analysis.selection import Criteria, Selection, country_codes, iso_codes
+from computekg.analysis.selection import Criteria, Selection, country_codes, iso_codes, with_subsidiaries
 from computekg.ontology import fields
 from computekg.rdf.literals import text_of
 from computekg.rdf.terms import CKG
@@ -140,7 +140,7 @@ def buildouts(index: Index, params: BuildoutParameters) -> Buildouts:
     if params.country:
         codes = country_codes(index, params.country)
         chosen = [row for row in chosen if not codes.isdisjoint(row.countries)]
-    if firms := {index.directory.ids[node] for node in index.filter_nodes("owner", params.owner, "organization")}:
+    if firms := {index.directory.ids[node] for node in with_subsidiaries(index, "owner", params.owner)}:
         chosen = [row for row in chosen if not firms.isdisjoint(row.owner_ids)]
     items, unknown = within_bounds(chosen, params.bounds())
     kinds = {row.capacity_kind for row in items if row.capacity_kind}

@@ -8,7 +8,7 @@ from computekg.analysis.paging import page_of, within_bounds
 from computekg.analysis.parameters import Names, any_of, bounded
 from computekg.analysis.released import Released, released_within
 from computekg.analysis.replies import Entity, FilteredListing, declared
-from computekg.analysis.selection import with_variants
+from computekg.analysis.selection import with_subsidiaries, with_variants
 from computekg.ontology.fields import MODEL_FIELDS
 from computekg.rdf.terms import CKG
 
@@ -51,7 +51,7 @@ def model_rows(index: Index) -> dict[int, Model]:
 def models(index: Index, params: ModelParameters) -> Models:
     ids, rows = index.directory.ids, model_rows(index)
     chosen = [rows[node] for node in index.stated_by(params.source, rows)]
-    if firms := {ids[node] for node in index.filter_nodes("developer", params.developer, "organization")}:
+    if firms := {ids[node] for node in with_subsidiaries(index, "developer", params.developer)}:
         chosen = [row for row in chosen if not firms.isdisjoint(row.developer_ids)]
     if chips := {ids[node] for node in with_variants(index, "accelerator", params.accelerator)}:
         chosen = [row for row in chosen if not chips.isdisjoint(row.accelerator_ids)]

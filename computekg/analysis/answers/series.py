@@ -1,30 +1,34 @@
 """What is in service at the end of each month, quarter or year."""
 
-import calendar
-from collections.abc import Iterator
 from datetime import date
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from computekg.analysis.answers.totals import WHOLE, GroupLabel
+from computekg.analysis.answers.stock import Holdings, StockPoint
 from computekg.analysis.coverage import coverage_of, is_projected
 from computekg.analysis.flat import columns_of
 from computekg.analysis.grouping import GroupedFilters, group, remark_on
 from computekg.analysis.index.read_index import Index
+from computekg.analysis.index.stock import quarter_on, stock_sources
 from computekg.analysis.paging import page_of_rows
-from computekg.analysis.parameters import AnyCase, FirstDay, LastDay
-from computekg.analysis.replies import Coverage, Listing, Shape, Tally
+from computekg.analysis.parameters import AnyCase, FirstDay, LastDay, Names, any_of
+from computekg.analysis.periods import Step, period_end, period_ends
+from computekg.analysis.replies import WHOLE, Coverage, GroupLabel, Listing, Shape, Tally
 from computekg.analysis.selection import Criteria
 from computekg.errors import ParameterError
 
-_MONTHS = {"month": 1, "quarter": 3, "year": 12}
+_OF_STOCK = ("kind", "by", "step", "from_", "to", "as_of", "owner", "vendor", "limit", "offset", "sort")
 _MOST_DATES = 1200
 _MOST_POINTS = 100_000
 
 
 class SeriesParameters(GroupedFilters):
-    step: Annotated[Literal["month", "quarter", "year"], AnyCase] = Field("year", description="The time between dates")
+    kind: Annotated[Literal["cluster", "site", "hpc_system", "stock"], AnyCase] = Field(
+        "cluster", description="A kind of facility, or the world's stock. They overlap, so no answer mixes them."
+    )
+    vendor: Names = any_of("For the stock: a chip designer's id or name", "NVIDIA")
+    step: Step = Field("year", description="The time between dates")
     from_: FirstDay | None = Field(
         None, alias="from", description="The first period; by default, the first with data", examples=["2022"]
     )
@@ -51,7 +55,18 @@ class Series(Listing[Point]):
     coverage: Coverage = Field(description="At the last date")
 
 
+class StockSeries(Series):
+    items: list[StockPoint]  # type: ignore[assignment]
+
+
+REPLIES = {"stock": StockSeries}
+
+
 def series(index: Index, params: SeriesParameters) -> Series:
+    if params.kind == "stock":
+        return _of_stock(index, params)
+    if params.vendor:
+        raise ParameterError("vendor", "it filters kind=stock. For facilities, give accelerator or by=vendor.")
     if not params.status and params.by != "status":  # A building plot is a current site, but is not in service.
         params = params.model_copy(update={"status": ("operational",)})
     criteria = Criteria(index, params)
@@ -84,8 +99,36 @@ def series(index: Index, params: SeriesParameters) -> Series:
     )
 
 
+def _of_stock(index: Index, params: SeriesParameters) -> StockSeries:
+    for name, field in SeriesParameters.model_fields.items():
+        if name not in _OF_STOCK and getattr(params, name) != field.default:
+            raise ParameterError(name, "the stock has no such filter; it takes owner and vendor")
+    if params.by not in (None, "owner", "vendor", "accelerator"):
+        raise ParameterError("by", "the stock is known by owner, vendor or accelerator")
+    holdings, last = Holdings(index, params.owner, params.vendor), params.to or params.as_of
+    points, newest = holdings.series(params.by, params.step, params.from_, last), quarter_on(index, None)
+    return StockSeries(
+        **index.stamp(sources=stock_sources(index)),
+        total=len(points),
+        items=page_of_rows(points, params, columns_of(StockPoint)),
+        by=params.by,
+        step=params.step,
+        groups_overlap=False,
+        coverage=Coverage(
+            kind="stock",
+            data_through=newest.day.isoformat() if newest else None,
+            as_of=points[-1].date if points else None,
+            projected=False,
+            projections_through=None,
+            note=" ".join(holdings.notes(quarter_on(index, last), params.by)),
+            excluded={},
+            other_kinds={},
+        ),
+    )
+
+
 def _days(criteria: Criteria, params: SeriesParameters) -> list[date]:
-    months, last = _MONTHS[params.step], params.to or params.as_of
+    last = params.to or params.as_of
     if params.from_ and last and last < params.from_:
         raise ParameterError("to", f"{last} is before from, {params.from_}")
     table = criteria.index.tables[params.kind]
@@ -93,23 +136,10 @@ def _days(criteria: Criteria, params: SeriesParameters) -> list[date]:
     known = [day for day in (*changes[:1], *changes[-1:], params.from_, last) if day]
     if not known:
         return []
-    last = last or _period_end(max(known), months)
-    days = list(_period_ends(params.from_ or min(known), last, months))
+    last = last or period_end(max(known), params.step)
+    days = list(period_ends(params.from_ or min(known), last, params.step))
     if len(days) > _MOST_DATES:
         raise ParameterError(
             "step", f"that gives {len(days)} dates, and the most is {_MOST_DATES}. Narrow from and to."
         )
     return days
-
-
-def _period_end(day: date, months: int) -> date:
-    month = -(-day.month // months) * months
-    return date(day.year, month, calendar.monthrange(day.year, month)[1])
-
-
-def _period_ends(first: date, last: date, months: int) -> Iterator[date]:
-    day = _period_end(first, months)
-    while day < last:
-        yield day
-        day = _period_end(date.fromordinal(day.toordinal() + 1), months)
-    yield last

@@ -6,11 +6,13 @@ from operator import itemgetter
 
 from pydantic import Field
 
+from computekg.analysis.coverage import world_on
 from computekg.analysis.flat import Cell, FlatTable
 from computekg.analysis.index.read_index import Index
+from computekg.analysis.index.values import last_day
 from computekg.analysis.paging import page_of_rows
 from computekg.analysis.parameters import Page
-from computekg.analysis.replies import Reply, Shape
+from computekg.analysis.replies import Reply, Shape, World
 from computekg.ontology.kinds import FACILITY_KINDS
 from computekg.queries.stored import StoredQuery
 from computekg.rdf.literals import python_value
@@ -26,6 +28,7 @@ class QueryCoverage(Shape):
 
     kind: str = Field(examples=["cluster"])
     data_through: str | None = Field(description="The newest date that is not a projection", examples=["2025-07-22"])
+    world: World | None = Field(None, description="Null unless the chip owners' tables are loaded")
 
 
 class QueryRows(Reply):
@@ -38,7 +41,8 @@ class QueryRows(Reply):
 
     def table(self) -> FlatTable:
         """A row that is copied out of its reply still says what it covers."""
-        covered = self.coverage.model_dump() if self.coverage else {}
+        covered = self.coverage.model_dump(exclude={"world"}) if self.coverage else {}
+        covered["snapshot"] = self.snapshot
         added = {name: value for name, value in covered.items() if name not in self.columns}
         return FlatTable([*self.columns, *added], [[*row.values(), *added.values()] for row in self.items])
 
@@ -84,7 +88,9 @@ def _coverage(index: Index, query: StoredQuery, arguments: Arguments) -> QueryCo
     kind = chosen[0].strip().lower() if len(chosen) == 1 else query.covers
     if kind is None or kind not in FACILITY_KINDS:
         return None
-    return QueryCoverage(kind=kind, data_through=index.histories[kind].data_through)
+    on = next((each for each in query.parameters if (each.name, each.type) == ("on", "date")), None)
+    day = last_day(days[0].strip()) if on and (days := arguments.get("on") or on.default) else None
+    return QueryCoverage(kind=kind, data_through=index.histories[kind].data_through, world=world_on(index, kind, day))
 
 
 def _cell(term: Mapping[str, str] | None) -> Cell:

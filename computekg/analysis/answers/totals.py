@@ -10,16 +10,8 @@ from computekg.analysis.index.arrays import Ints
 from computekg.analysis.index.read_index import Index
 from computekg.analysis.paging import page_of, sort_field
 from computekg.analysis.parameters import Page
-from computekg.analysis.replies import Coverage, Listing, Shape, Tally
+from computekg.analysis.replies import WHOLE, Coverage, GroupLabel, Listing, Tally
 from computekg.analysis.selection import Criteria
-
-WHOLE = {"key": "all", "name": "All"}
-"""The label of the one group where nothing is grouped by."""
-
-
-class GroupLabel(Shape):
-    key: str | None = Field(description="An id, a country's code or a word; null for the unknown", examples=["GB"])
-    name: str | None = Field(examples=["United Kingdom"])
 
 
 class Group(Tally, GroupLabel):

@@ -15,7 +15,7 @@ _NO_FACTS = frozenset(
     {
         *(CKG.id, CKG.kind, CKG.formerId, CKG.aliasOf, RDFS.label, SKOS.altLabel, CKG.warning, CKG.addsTo),
         *(CKG.hasChips, CKG.hasObservation, CKG.hasChipObservation, CKG.hasProvision),
-        *(CKG.countsAs, CKG.countsUntil, CKG.includedIn),
+        *(CKG.countsAs, CKG.countsUntil, CKG.includedIn, CKG.hasStock),
     }
 )
 
