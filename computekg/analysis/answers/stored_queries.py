@@ -41,8 +41,7 @@ class QueryRows(Reply):
 
     def table(self) -> FlatTable:
         """A row that is copied out of its reply still says what it covers."""
-        covered = self.coverage.model_dump(exclude={"world"}) if self.coverage else {}
-        covered["snapshot"] = self.snapshot
+        covered = self.coverage.model_dump(exclude={"world"}) | {"snapshot": self.snapshot} if self.coverage else {}
         added = {name: value for name, value in covered.items() if name not in self.columns}
         return FlatTable([*self.columns, *added], [[*row.values(), *added.values()] for row in self.items])
 
