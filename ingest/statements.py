@@ -3,21 +3,24 @@
 These IRIs are part of the store format. Identity turns them into `id:` IRIs at each build.
 
     row/KIND/NAME[/KEY]    a row; used as a value, a row that the same source must hold
+    row/KIND/NAME//PLACE   a row that is not its namesakes in other places
     row/…#PART             something that belongs to a row: a chip count, an observation
     name/KIND/NAME         whatever has this name; the kind `entity` stands for any kind
+    name/KIND/NAME//*      what a user's files describe under this name, of any kind; failing that, as above
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache
+from hashlib import sha256
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from computekg.ontology.fields import Field, FieldType
-from computekg.ontology.kinds import KINDS
+from computekg.ontology.kinds import COMPONENT_TYPES, KINDS
 from computekg.rdf.literals import PartialDate, clean, literal, precision_property
-from computekg.rdf.terms import BASE, CKG, RDF, RDFS
+from computekg.rdf.terms import BASE, CKG, INFRA, RDF, RDFS
 from computekg.rdf.triples import Literal, Term, Triple
 
 ROW = BASE + "row/"
@@ -26,6 +29,10 @@ PART = BASE + "part/"
 """Where a row's parts go once the row is identified."""
 
 Value = str | bool | int | float | Decimal | date | PartialDate
+Remarks = Sequence[tuple[str, Literal]]
+"""A row's source links and note."""
+
+ANY_PLACE = "*"
 
 
 class Mention(NamedTuple):
@@ -34,15 +41,29 @@ class Mention(NamedTuple):
     key: str = ""
     is_row: bool = False
     part: str = ""
+    place: str = ""
 
 
-def row_iri(kind: str, name: str, key: str = "") -> str:
-    return f"{ROW}{kind}/{_quoted(name)}" + (f"/{_quoted(key)}" if key else "")
+def row_iri(kind: str, name: str, key: str = "", place: str = "") -> str:
+    return f"{ROW}{entity_kind(kind)}/{_quoted(name)}/{_quoted(key)}/{_quoted(place)}".rstrip("/")
+
+
+def entity_kind(word: str) -> str:
+    """A rack or a PDU is of the kind `component`."""
+    return "component" if word in COMPONENT_TYPES else word
 
 
 @lru_cache(maxsize=65536)
 def name_iri(kind: str, name: str) -> str:
     return f"{NAME}{kind}/{_quoted(name)}"
+
+
+def own_name_iri(kind: str, name: str) -> str:
+    return f"{name_iri(kind, name)}//{ANY_PLACE}"
+
+
+def is_own_name(iri: str) -> bool:
+    return iri.startswith(NAME) and "//" in iri.removeprefix(NAME)
 
 
 def mention_of(iri: str) -> Mention | None:
@@ -51,8 +72,8 @@ def mention_of(iri: str) -> Mention | None:
     if not is_row and not iri.startswith(NAME):
         return None
     path, _, part = iri.removeprefix(ROW if is_row else NAME).partition("#")
-    kind, name, key, *_ = *map(unquote, path.split("/")), "", ""
-    return Mention(kind, name, key, is_row, part) if kind in KINDS and name else None
+    kind, name, key, place, *_ = *map(unquote, path.split("/")), "", "", ""
+    return Mention(kind, name, key, is_row, part, place) if kind in KINDS and name else None
 
 
 def _quoted(text: str) -> str:
@@ -62,17 +83,21 @@ def _quoted(text: str) -> str:
 class Node:
     """Writes statements about one subject. A value of None writes nothing."""
 
-    def __init__(self, iri: str, statements: list[Triple], cited_row: int | None = None) -> None:
+    def __init__(self, iri: str, statements: list[Triple], cited_row: int | None = None, remarks: Remarks = ()) -> None:
         self.iri = iri
-        self._cited_row = cited_row
+        self._citation = [(CKG.row, literal(cited_row)), *remarks] if cited_row else []
         self._statements = statements
 
     def state(self, predicate: str, term: Term, confidence: str | None = None) -> None:
         self._statements.append((self.iri, predicate, term))
         if confidence:
-            self._qualify(predicate, term, CKG.confidence, Literal(confidence))
-        if self._cited_row:
-            self._qualify(predicate, term, CKG.row, literal(self._cited_row))
+            self._qualify(predicate, term, [(CKG.confidence, Literal(confidence))])
+        if self._citation:
+            self._qualify(predicate, term, self._citation)
+
+    def retract(self, predicate: str, term: Term) -> None:
+        """That the statement does not hold, whichever source makes it."""
+        self._qualify(predicate, term, [(CKG.holds, literal(False)), *self._citation])
 
     def add(self, predicate: str, value: Value | None, confidence: str | None = None) -> None:
         if isinstance(value, PartialDate):
@@ -110,37 +135,58 @@ class Node:
             allocation.link(CKG.acceleratorModel, "accelerator", accelerator)
             allocation.add(CKG.chipCount, count, confidence)
 
+    def part_of(self, whole: str) -> None:
+        self._statements.append((whole, INFRA.hasPart, self.iri))
+
+    def group(self, role: str, members: Sequence[str], needed: int) -> None:
+        """That so many of these providers must work."""
+        # Named by its content, so that the same group in two rows or two files of a source is one group.
+        group = "_:g" + sha256(" ".join((self.iri, role, *sorted(members))).encode()).hexdigest()[:12]
+        self.state(CKG.hasRedundancyGroup, group)
+        described = (RDF.type, CKG.RedundancyGroup), (CKG.groupRole, role), (CKG.needed, literal(needed))
+        self._statements += ((group, predicate, value) for predicate, value in described)
+        for member in members:
+            self._statements.append((group, CKG.member, member))
+            self.state(role, member)
+
     def warn(self, message: str) -> None:
         """A doubt about this row, which `check` reports for as long as the table is loaded."""
         self.add(CKG.warning, message)
 
-    def _qualify(self, predicate: str, term: Term, aspect: str, value: Literal) -> None:
-        self._statements += qualified(f"_:c{len(self._statements)}", (self.iri, predicate, term), aspect, value)
+    def _qualify(self, predicate: str, term: Term, remarks: Remarks) -> None:
+        node = f"_:c{len(self._statements)}"
+        self._statements += qualified(node, (self.iri, predicate, term), *remarks[0])
+        self._statements += ((node, aspect, value) for aspect, value in remarks[1:])
 
 
 class TableWriter:
     def __init__(self, statements: Iterable[Triple] = ()) -> None:
         self.statements: list[Triple] = list(statements)
-        self._rows: set[tuple[str, str, str]] = set()
+        self._rows: set[tuple[str, str, str, str]] = set()
 
-    def row(self, kind: str, name: str, number: int | None, key: str = "") -> Node:
-        """A row that stands for one thing.
+    def row(
+        self, kind: str, name: str, number: int | None, key: str = "", place: str = "", remarks: Remarks = ()
+    ) -> Node:
+        """A row that stands for one thing. `kind` may be a type of component, such as `rack`.
 
         Give a `key` where the name does not tell the source's rows apart. It ends the id, and rows of one kind
-        that share it are one entity in any source.
+        that share it are one entity in any source. A `place` is any text that keeps the row from its namesakes in
+        this source; the build then compares their sites and other places to see whether they are one thing.
         """
-        node = self.node(row_iri(kind, name, key))
-        node.state(RDF.type, KINDS[kind])
+        node = self.node(row_iri(kind, name, key, place))
+        node.state(RDF.type, COMPONENT_TYPES.get(kind) or KINDS[kind])
         node.add(RDFS.label, " ".join(name.split()))
         node.add(CKG.row, number)
-        if (kind, name.casefold(), key) in self._rows:
-            return self.node(node.iri, cited_row=number)
-        self._rows.add((kind, name.casefold(), key))
+        if (kind, name.casefold(), key, place) in self._rows:
+            return self.node(node.iri, number, remarks)
+        self._rows.add((kind, name.casefold(), key, place))
+        for aspect, value in remarks:
+            node.state(aspect, value)
         return node
 
-    def node(self, iri: str, cited_row: int | None = None) -> Node:
+    def node(self, iri: str, cited_row: int | None = None, remarks: Remarks = ()) -> Node:
         """More statements about a row or a name. They cite their row if it is not the subject's first."""
-        return Node(iri, self.statements, cited_row)
+        return Node(iri, self.statements, cited_row, remarks)
 
     def alias(self, alias: str, same_as: str, kind: str, number: int | None = None) -> None:
         node = self.node(name_iri(kind, alias))

@@ -14,6 +14,7 @@ from computekg.ingest.identity.identify import Identities, identify
 from computekg.ingest.identity.individuals import Vocabulary, is_axiom
 from computekg.ingest.identity.joined import give_way
 from computekg.ingest.identity.mentions import Mentions
+from computekg.ingest.identity.places import tell_apart
 from computekg.ingest.identity.unmatched import unmatched_names
 from computekg.ingest.sources.registry import completed
 from computekg.ontology.documents import ontology_triples
@@ -59,6 +60,7 @@ def build(record: Record, progress: Progress = silent) -> Build:
 def assemble(record: Record, progress: Progress = silent) -> Assembly:
     progress("Identifying entities", 0, None)
     sources = [Mentions(source, tables) for source, tables in _by_precedence(completed(record))]
+    tell_apart(sources)
     vocabulary = Vocabulary(_users_axioms(sources))
     for mentions in sources:
         mentions.find_individuals(vocabulary)

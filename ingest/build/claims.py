@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from functools import cached_property
 from urllib.parse import quote
 
+from computekg.ingest.build.roles import with_fitting_roles
 from computekg.ingest.build.values import normalised, partial_date
 from computekg.ingest.identity.individuals import is_axiom
 from computekg.ingest.identity.mentions import Mentions
 from computekg.ingest.identity.registry import Entity
 from computekg.ingest.statements import PART, ROW
 from computekg.rdf.literals import PartialDate, literal, precision_property
-from computekg.rdf.terms import CKG, OWL, RDF, XSD, source_graph
+from computekg.rdf.terms import CKG, INFRA, OWL, RDF, XSD, source_graph
 from computekg.rdf.triples import Graph, Literal, Term, Triple, is_blank
 from computekg.reasoner.owl.axioms import Axioms
-from computekg.store.record import Source
+from computekg.store.record import Source, Tier
 
 
 def table_iri(source: Source, index: int) -> str:
@@ -38,6 +39,7 @@ class Claims:
             self._add(statements, table_iri(self.source, index))
         self._normalise(axioms)
         self._link_chips()
+        self._link_members()
 
     def names(self, node: str) -> bool:
         return node in self._named or node in self.owners
@@ -101,7 +103,8 @@ class Claims:
 
     def _add(self, statements: Sequence[Triple], table: str) -> None:
         iri, add = self._iris.get, self.graph.add
-        for node, predicate, value in statements:
+        is_users = self.source.tier is Tier.USER
+        for node, predicate, value in with_fitting_roles(statements, self._entity_of) if is_users else statements:
             if predicate != OWL.sameAs:
                 add(iri(node, node), predicate, iri(value, value) if isinstance(value, str) else value)
         for node in {node for node, _, _ in statements}:
@@ -138,3 +141,11 @@ class Claims:
             for allocation in allocations:
                 for chip in self.graph.objects(str(allocation), CKG.acceleratorModel):
                     self.graph.add(facility, CKG.runsOn, chip)
+
+    def _link_members(self) -> None:
+        """Whatever has a redundancy group is linked to each of its members."""
+        for consumer, groups in self.graph.pairs(CKG.hasRedundancyGroup).items():
+            for group in map(str, groups):
+                role = self.graph.value(group, CKG.groupRole)
+                for member in self.graph.objects(group, CKG.member):
+                    self.graph.add(consumer, role if isinstance(role, str) else INFRA.dependsOn, member)

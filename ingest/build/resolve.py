@@ -15,7 +15,7 @@ from computekg.store.record import Tier
 
 # These describe a source's record and not the world, so they stay in its own graph.
 _BOOKKEEPING = frozenset(
-    {CKG.row, CKG.statedIn, CKG.sourceLink, CKG.warning, CKG.confidence, CKG.addsTo}
+    {CKG.row, CKG.statedIn, CKG.sourceLink, CKG.warning, CKG.confidence, CKG.addsTo, CKG.rowNote, CKG.holds}
     | {RDF.subject, RDF.predicate, RDF.object}
 )
 # Identity settles these for every entity.

@@ -78,22 +78,26 @@ class _Naming:
         self.steps: Sequence[Callable[[Mentions], None]] = (
             *(partial(step, aliased=aliased) for aliased in (False, True) for step in (self._rows, self._described)),
             self._relabelled,
-            partial(self._names, of_any_kind=False),
+            partial(self._names, vagueness=0),
             partial(self._mentioned, by_id=False),
-            partial(self._names, of_any_kind=True),
+            partial(self._names, vagueness=1),
+            partial(self._names, vagueness=2),
             partial(self._mentioned, by_id=True),
         )
 
     def _rows(self, mentions: Mentions, aliased: bool) -> None:
         for node, mention in sorted(mentions.rows.items()):
-            if bool(self._registry.meaning(mention)) == aliased:
+            if bool(self._registry.meaning(mention) or mention.place) == aliased:
                 self._entity_of[mentions.source][node] = self._registry.row(mentions.source, mention)
 
-    def _names(self, mentions: Mentions, of_any_kind: bool) -> None:
+    def _names(self, mentions: Mentions, vagueness: int) -> None:
         source = mentions.source
         for node, mention in mentions.names.items():
-            if (mention.kind == ANY_KIND) == of_any_kind:
-                self._entity_of[source][node] = self._registry.named(source, mention.kind, mention.name)
+            if meant := mentions.rows_meant.get(node):
+                self._entity_of[source][node] = self._entity_of[meant[0]][meant[1]]
+            elif _vagueness(mention) == vagueness:
+                own = self._registry.users_own(source, mention) if mention.place else None
+                self._entity_of[source][node] = own or self._registry.named(source, mention.kind, mention.name)
 
     def _described(self, mentions: Mentions, aliased: bool) -> None:
         for individual in mentions.individuals:
@@ -108,6 +112,10 @@ class _Naming:
 
     def _relabelled(self, mentions: Mentions) -> None:
         """A `skos:altLabel` on a known entity is a name that tables can use."""
+        for node, names in mentions.other_names.items():
+            for name in names:
+                row = self._entity_of[mentions.source][node]
+                self._registry.call(row, name, None if "/" in name else id_for(row.kind, name))
         for individual in mentions.individuals:
             node = individual.node
             if node.startswith(ID.base) and (entity := self._registry.with_id(node.removeprefix(ID.base))):
@@ -170,6 +178,11 @@ class _Naming:
         self._registry.call(entity, individual.label or entity.name, former_id)
         for label in individual.other_labels:
             self._registry.call(entity, label)
+
+
+def _vagueness(name: Mention) -> int:
+    """What powers or cools something is a component only if no other link makes it, say, a utility."""
+    return 2 if name.kind == ANY_KIND else int(name.kind == "component" and bool(name.place))
 
 
 def _built_in() -> Aliases:

@@ -16,7 +16,7 @@ _LANGUAGE = (OWL.base, RDF.base, RDFS.base, XSD.base)
 _NOT_AXIOMS = frozenset({RDF.type, RDFS.label, RDFS.comment, RDFS.seeAlso, OWL.sameAs, OWL.differentFrom})
 _REIFICATION = frozenset({RDF.subject, RDF.predicate, RDF.object})
 _PLAIN_TYPES = frozenset({OWL.NamedIndividual, OWL.Thing})
-_PARTS = frozenset({CKG.ChipAllocation, CKG.Observation, CKG.ChipObservation, CKG.Provision})
+_PARTS = frozenset({CKG.ChipAllocation, CKG.Observation, CKG.ChipObservation, CKG.Provision, CKG.RedundancyGroup})
 _KIND_OF_CLASS = {of_class: kind for kind, of_class in KINDS.items()} | {
     INFRA.ComputeInfrastructure: "cluster",
     INFRA.TraditionalHPC: "hpc_system",

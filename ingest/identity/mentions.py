@@ -29,6 +29,10 @@ class Mentions:
         self.findings: list[Finding] = []
         self.aliases: list[StatedAlias] = []
         self.same_as: list[tuple[str, str]] = []
+        self.other_names: dict[str, list[str]] = {}
+        """Further names of its rows, such as `Leeds/R01`."""
+        self.rows_meant: dict[str, tuple[Source, str]] = {}
+        """The row, of any source, that a name is known to mean."""
         self.rows = {
             subject: mention
             for table in tables

@@ -16,13 +16,14 @@ from computekg.ingest.identity.names import (
     without_id_prefix,
 )
 from computekg.ingest.statements import Mention
-from computekg.ontology.kinds import ANY_KIND, KINDS
+from computekg.ontology.kinds import ANY_KIND, ESTATE_KINDS, KINDS
 from computekg.rdf.terms import ID
 from computekg.rdf.triples import is_blank
 from computekg.store.record import Source, Tier
 
 # A user's "Rack" or "Atlas" of no known class is hardly the catalogue's idea of a rack, or the language model.
 _COMMONLY_NAMED = ("component", "concept", "model")
+_ALSO_PROVIDE = ("organization", "technology", "power_deal", ANY_KIND)
 
 
 @dataclass(eq=False, slots=True)
@@ -62,13 +63,16 @@ class Registry:
 
     def meaning(self, mention: Mention) -> str | None:
         """What a user's alias says that this row is."""
-        if not mention.key:
+        if not mention.key and not mention.place:
             return self.users.meaning(mention.kind, mention.name)
-        return self.users.rows.get(id_for(mention.kind, mention.name, mention.key)) if self.users.rows else None
+        own_id = id_for(mention.kind, mention.name, mention.key or mention.place)
+        return self.users.rows.get(own_id)
 
     def row(self, source: Source, mention: Mention, iri: str | None = None, by_name: bool = True) -> Entity:
         """The entity that a row describes. `iri` is its own if it came as RDF, where it can lack a real name."""
-        kind, name, key = mention.kind, mention.name, mention.key
+        kind, name, key = mention.kind, mention.name, mention.key or mention.place
+        # A key stands for a row in any source. A place does so only together with the name.
+        known_as = kind, f"{match_key(kind, self._proper_name(kind, name))}/{key}" if mention.place else key
         if kind == "country" and (country := self.country(name)):
             return country
         mark = iri or (folded(name) if source.tier is Tier.USER else f"{name}/{key}")
@@ -76,7 +80,7 @@ class Registry:
         if settled:
             found = self.matches(kind, settled)
         elif key:
-            found = [self._by_key[kind, key]] if (kind, key) in self._by_key else []
+            found = [self._by_key[known_as]] if known_as in self._by_key else []
         else:
             found = self.matches(kind, name) if by_name else []
             found = [entity for entity in found if kind != ANY_KIND or entity.kind not in _COMMONLY_NAMED]
@@ -89,7 +93,7 @@ class Registry:
             entity.rivals = tuple(others)
         entity.rows.setdefault(source, mark)
         if key:
-            self._by_key.setdefault((kind, key), entity)
+            self._by_key.setdefault(known_as, entity)
             if settled and not found:
                 self.call(entity, settled)
         self.call(entity, name, id_for(kind, name, key))
@@ -118,6 +122,22 @@ class Registry:
             entity.rivals = tuple(rival for rival in found if rival is not entity)
         self.call(entity, name, id_for(kind, name))
         return entity
+
+    def users_own(self, source: Source, mention: Mention) -> Entity | None:
+        """What a link of a user's means, where that is not simply an entity of the kind that the link expects."""
+        kind, name = mention.kind, without_id_prefix(mention.name)
+        expected = self.matches(kind, name) if kind != ANY_KIND else []
+        if any(entity.is_users_own for entity in expected):
+            return None
+        own = [entity for of in ESTATE_KINDS if of != kind for entity in self.matches(of, name) if entity.is_users_own]
+        if own:
+            nearest = _nearest(own, source)
+            return nearest[0] if len(nearest) == 1 else None
+        if kind != "component" or expected:
+            return None
+        # One can be powered by a utility, and cooled by a technology.
+        known = [entity for entity in self.matches(ANY_KIND, name) if entity.kind in _ALSO_PROVIDE]
+        return known[0] if len(known) == 1 else None
 
     def identified(self, entity_id: str, kind: str | None = None, label: str | None = None) -> Entity:
         """The entity with this id, for RDF that does not give both its class and its name."""

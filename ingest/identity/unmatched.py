@@ -31,7 +31,9 @@ def unmatched_names(identities: Identities, provenance: Provenance) -> Iterator[
         if entity.rivals:
             rivals = [rival.id for rival in entity.rivals]
             cause = f"fits {len(rivals)} entities ({', '.join(rivals[:5])}), so it stands apart."
-            yield _warning(entity, cause, provenance, "Write the id instead, or ingest an alias table that gives it.")
+            placed = min((name for name in entity.rivals[0].names if "/" in name), key=len, default=None)
+            fix = "Write the id instead, or ingest an alias table that gives it."
+            yield _warning(entity, cause, provenance, f"Put its place first, as in {placed}." if placed else fix)
     for number, entity in enumerate(unmatched):
         if namesakes := _namesakes(entity, identities.registry):
             yield _namesake_warning(entity, namesakes, provenance)

@@ -1,16 +1,29 @@
 """A user's table of facilities."""
 
 import re
-from collections import Counter
 
 from computekg.ingest.identity.countries import find_country, near_countries
-from computekg.ingest.readers.columns import Column, choice, count, name, of_field, parsed, required, text
+from computekg.ingest.identity.names import folded
+from computekg.ingest.readers.columns import (
+    Column,
+    amount,
+    choice,
+    count,
+    name,
+    occasional,
+    of_field,
+    parsed,
+    required,
+    text,
+)
 from computekg.ingest.readers.grid import CellError
 from computekg.ingest.readers.layouts import Layout
 from computekg.ingest.readers.problems import spans
 from computekg.ingest.readers.sheets import Row, Sheet
+from computekg.ingest.sources.cells import state_power
 from computekg.ingest.sources.name_lists import own_names, split_own_names
-from computekg.ingest.statements import Node, TableWriter, Value, name_iri
+from computekg.ingest.sources.own_remarks import REMARKS, remarks_of
+from computekg.ingest.statements import Node, TableWriter, Value, entity_kind, name_iri, own_name_iri
 from computekg.ontology.fields import FACILITY_FIELDS, Field
 from computekg.ontology.kinds import ANY_KIND
 from computekg.rdf.terms import CKG, INFRA
@@ -25,12 +38,26 @@ _STATUSES = {
     ),
     "planned": ("planning", "proposed", "announced", "ordered", "under construction", "construction", "building"),
     "decommissioned": ("retired", "closed", "shut down", "dismantled"),
+    "offline": ("down", "failed", "faulty", "out of service", "maintenance", "in maintenance", "off", "powered off"),
+    "paused": ("on hold", "suspended", "delayed", "postponed", "stalled", "halted"),
+    "cancelled": ("canceled", "abandoned", "withdrawn", "scrapped", "shelved"),
 }
 _KINDS = {
     "cluster": ("GPU cluster", "AI cluster", "machine", "pod"),
     "site": ("data centre", "data center", "DC", "campus"),
     "hpc_system": ("HPC", "supercomputer"),
-    "component": ("hall", "row", "rack", "node"),
+    "hall": ("data hall", "room"),
+    "row": ("rack row",),
+    "rack": ("cabinet",),
+    "node": ("server", "host", "compute node"),
+    "switch": ("network switch", "router"),
+    "pdu": ("power distribution unit", "rack PDU"),
+    "ups": ("uninterruptible power supply",),
+    "feed": ("power feed", "mains", "power panel"),
+    "generator": ("genset",),
+    "cdu": ("coolant distribution unit", "cooling distribution unit"),
+    "component": (),
+    "service": ("application", "app", "workload"),
 }
 
 
@@ -81,11 +108,18 @@ ACCELERATORS = parsed(
 )
 HOSTS = own_names("hosted_at", "hosted in", "hosted", "host site", "site", "data center", "data centre", "campus")
 WHOLES = own_names("part_of", "parent", "belongs to")
-DEPENDENCIES = own_names("depends_on", "dependencies", "dependency", "suppliers", "supplier")
+ID = occasional(text("id", "inventory id", "asset id"))
+POWER_LIMIT = amount("MW", "power_limit", "power limit", "power budget", "rated power")
+NEEDS = {
+    (INFRA.dependsOn, ANY_KIND): own_names("depends_on", "dependencies", "dependency", "suppliers", "supplier"),
+    (CKG.poweredBy, "component"): own_names("powered_by", "fed by", "power feeds"),
+    (CKG.cooledBy, "component"): own_names("cooled_by"),
+    (CKG.connectedTo, "component"): own_names("connected_to", "uplink", "uplinks"),
+}
+ENERGY = own_names("energy_from", "energy supplier", "energy companies", "utility")
 LINKS = {
     (CKG.ownedBy, "organization"): own_names("owner", "owners", "owned by", "operator"),
     (CKG.usedBy, "organization"): own_names("user", "users", "used by", "tenant", "tenants", "customer", "customers"),
-    (CKG.energyFrom, "organization"): own_names("energy_from", "energy supplier", "energy companies", "utility"),
     (CKG.inBuildout, "buildout"): own_names("buildout", "buildouts", "project"),
 }
 FIELDS = {field: _column(field) for field in FACILITY_FIELDS}
@@ -93,35 +127,75 @@ GPU_COUNT = next(column for field, column in FIELDS.items() if field.property ==
 
 LAYOUT = Layout(
     "facilities",
-    (NAME, KIND, COUNTRY, LOCATION, ACCELERATORS, HOSTS, WHOLES, DEPENDENCIES, *LINKS.values(), *FIELDS.values()),
+    (
+        *(NAME, KIND, ID, COUNTRY, LOCATION, ACCELERATORS, HOSTS, WHOLES, POWER_LIMIT, ENERGY),
+        *(*NEEDS.values(), *LINKS.values(), *FIELDS.values(), *REMARKS),
+    ),
 )
 
 
 def write(sheet: Sheet, writer: TableWriter) -> None:
-    nodes = {row: writer.row(row[KIND] or "cluster", row.need(NAME), row.number) for row in sheet.rows}
+    nodes = {
+        row: writer.row(_kind(row), row.need(NAME), row.number, place=place, remarks=remarks_of(row))
+        for row, place in _places(sheet.rows).items()
+    }
     neighbours = _Neighbours(nodes)
-    uses = Counter(node.iri for node in nodes.values())
-    if repeated := spans(row.number for row, node in nodes.items() if uses[node.iri] > 1):
+    rows_of: dict[str, list[Row]] = {}
+    for row, node in nodes.items():
+        rows_of.setdefault(node.iri, []).append(row)
+    if repeated := spans(sorted(row.number for rows in rows_of.values() if len(rows) > 1 for row in rows)):
         sheet.note(f"rows with the same name and kind are one facility: row {repeated}.")
-    fields = [(field, column) for field, column in FIELDS.items() if sheet.has(column)]
+    fields = [(field, column) for field, column in FIELDS.items() if sheet.has(column) and column is not GPU_COUNT]
     for row, node in nodes.items():
         for field, column in fields:
             node.set(field, row[column])
         node.link(CKG.country, "country", row[COUNTRY])
         node.add(CKG.location, row[LOCATION])
+        node.add(CKG.inventoryId, row[ID])
+        state_power(node, CKG.powerLimitMW, row[POWER_LIMIT])
         for (predicate, kind), names in LINKS.items():
             for other in row[names] or ():
                 node.link(predicate, kind, other)
-        _write_chips(row, node)
-        for host in row[HOSTS] or ():
-            node.state(CKG.hostedAt, neighbours.find(host, "site", node))
-        for needed in row[DEPENDENCIES] or ():
-            node.state(INFRA.dependsOn, neighbours.find(needed, ANY_KIND, node))
+        for supplier in row[ENERGY] or ():
+            node.state(CKG.energyFrom, own_name_iri("organization", supplier))
+        for (predicate, kind), names in (*NEEDS.items(), ((CKG.hostedAt, "site"), HOSTS)):
+            for needed in row[names] or ():
+                node.state(predicate, neighbours.find(needed, kind, node))
         for whole in row[WHOLES] or ():
-            writer.node(neighbours.find(whole, ANY_KIND, node), cited_row=row.number).state(INFRA.hasPart, node.iri)
+            of_whole = writer.node(neighbours.find(whole, ANY_KIND, node), row.number, remarks_of(row))
+            of_whole.state(INFRA.hasPart, node.iri)
+    for rows in rows_of.values():
+        totals = [_write_chips(row, nodes[row]) for row in rows]
+        chips = [chip for row in rows for chip in row[ACCELERATORS] or {}]
+        # With one row for each type of chip, each row counts its own.
+        if len(rows) > 1 and len(chips) == len(set(chips)) and all(row[ACCELERATORS] for row in rows):
+            nodes[rows[0]].add(INFRA.hasGPUCount, None if None in totals else sum(filter(None, totals)))
+        else:
+            for row, total in zip(rows, totals, strict=True):
+                nodes[row].add(INFRA.hasGPUCount, total)
 
 
-def _write_chips(row: Row, node: Node) -> None:
+def _kind(row: Row) -> str:
+    return row[KIND] or "cluster"
+
+
+def _places(rows: list[Row]) -> dict[Row, str]:
+    """The cells that say where each row is. Namesakes that only leave some of them empty are in one place."""
+    namesakes: dict[tuple[str, str], list[Row]] = {}
+    cells: dict[Row, list[str]] = {}
+    for row in rows:
+        namesakes.setdefault((_kind(row), folded(row.need(NAME))), []).append(row)
+        lists = (";".join(sorted(row[column] or ())) for column in (HOSTS, WHOLES))
+        cells[row] = [folded(cell or "") for cell in (row[ID], *lists, row[COUNTRY], row[LOCATION])]
+    for alike in namesakes.values():
+        columns = [set(filter(None, column)) for column in zip(*(cells[row] for row in alike), strict=True)]
+        if len(alike) > 1 and max(map(len, columns)) <= 1:
+            cells |= {row: [min(column, default="") for column in columns] for row in alike}
+    return {row: "|".join(own).rstrip("|") for row, own in cells.items()}
+
+
+def _write_chips(row: Row, node: Node) -> int | None:
+    """Returns the row's number of accelerators."""
     chips, total = row[ACCELERATORS] or {}, row[GPU_COUNT]
     for chip, number in chips.items():
         if number is None and len(chips) == 1 and isinstance(total, int):
@@ -130,19 +204,27 @@ def _write_chips(row: Row, node: Node) -> None:
             node.link(CKG.runsOn, "accelerator", chip)
         else:
             node.chips(chip, number)
-    if chips and None not in chips.values() and total is None:
-        node.add(INFRA.hasGPUCount, sum(filter(None, chips.values())))
+    if isinstance(total, int):
+        return total
+    return sum(filter(None, chips.values())) if chips and None not in chips.values() else None
 
 
 class _Neighbours:
     """A name in a cell means a row of the same table before it means anything else."""
 
     def __init__(self, nodes: dict[Row, Node]) -> None:
-        self._rows: dict[str, dict[str, str]] = {}
+        self._rows: dict[str, dict[str, set[str]]] = {}
         for row, node in nodes.items():
-            self._rows.setdefault(row.need(NAME).casefold(), {})[row[KIND] or "cluster"] = node.iri
+            self._rows.setdefault(row.need(NAME).casefold(), {}).setdefault(entity_kind(_kind(row)), set()).add(
+                node.iri
+            )
 
     def find(self, other: str, kind: str, asking: Node) -> str:
-        rows = self._rows.get(other.casefold(), {})
-        others = [iri for iri in rows.values() if iri != asking.iri]
-        return rows.get(kind) or (others[0] if len(others) == 1 else name_iri(kind, other))
+        rows = {of: iris for of, iris in self._rows.get(other.casefold(), {}).items() if iris != {asking.iri}}
+        if len(rows) == 1:
+            (kind,) = rows
+        elif not rows and other.casefold() in self._rows:
+            return name_iri(kind, other)
+        found = rows.get(kind, ())
+        # Among several rows of that name, the build takes the nearest.
+        return next(iter(found)) if len(found) == 1 else own_name_iri(kind, other)

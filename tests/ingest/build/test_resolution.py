@@ -108,7 +108,7 @@ def test_a_chips_family_does_not_disagree_with_the_chip(tmp_path):
 
 
 def test_a_gpu_count_that_differs_from_the_chips_by_type_is_reported(tmp_path):
-    mine = "name,accelerator,gpus\nOsprey Phase 2,,500\nA,Acme Z2,4\nA,Acme Z2+,4\nB,Acme Z2 x 3; 2 x Acme Z2+,5\n"
+    mine = "name,accelerator,gpus\nOsprey Phase 2,,500\nA,4 x Acme Z2; 4 x Acme Z2+,4\nB,Acme Z2 x 3; 2 x Acme Z2+,5\n"
     graph = Built(tables(tmp_path, {"c.csv": CLUSTERS, "h.csv": HARDWARE, "mine.csv": mine}))
     assert [finding.message.partition(".")[0] for finding in graph.found("warning")] == [
         "Osprey Phase 2: its accelerators add up to 400, and its GPU count is 500",

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from computekg.ingest.statements import name_iri, row_iri
+from computekg.ingest.statements import name_iri, own_name_iri, row_iri
 from computekg.rdf.terms import CKG, INFRA
 from tests.ingest.tables import read, refusal, xlsx_of
 from tests.needs import CHECKOUT
@@ -27,10 +27,10 @@ def test_a_total_is_not_shared_out_among_several_accelerators(save):
 
 def test_a_name_in_a_cell_means_a_row_of_the_same_table_first(save):
     table = "name,kind,hosted_at,part_of\nFjord,Data Centre,,\nFjord,,Fjord,\nPod,,Elsewhere,Big\nBig,,,\n"
-    graph = read(save(table)).graph
-    assert (row_iri("cluster", "Fjord"), CKG.hostedAt, row_iri("site", "Fjord")) in graph
-    assert (row_iri("cluster", "Pod"), CKG.hostedAt, name_iri("site", "Elsewhere")) in graph
-    assert (row_iri("cluster", "Big"), INFRA.hasPart, row_iri("cluster", "Pod")) in graph
+    graph, pod = read(save(table)).graph, row_iri("cluster", "Pod", place="|elsewhere|big")
+    assert (row_iri("cluster", "Fjord", place="|fjord"), CKG.hostedAt, row_iri("site", "Fjord")) in graph
+    assert (pod, CKG.hostedAt, own_name_iri("site", "Elsewhere")) in graph
+    assert (row_iri("cluster", "Big"), INFRA.hasPart, pod) in graph
 
 
 @pytest.mark.parametrize(
@@ -62,11 +62,11 @@ def test_an_accelerators_measures_take_any_unit(save):
 @pytest.mark.parametrize(
     ("words", "statement"),
     [
-        ("depends_on", (name_iri("entity", "A"), INFRA.dependsOn, name_iri("entity", "B"))),
-        ("infra:requires", (name_iri("entity", "A"), INFRA.requires, name_iri("entity", "B"))),
+        ("depends_on", (name_iri("entity", "A"), INFRA.dependsOn, own_name_iri("entity", "B"))),
+        ("infra:requires", (name_iri("entity", "A"), INFRA.requires, own_name_iri("entity", "B"))),
         ("Is Part Of", (name_iri("entity", "B"), INFRA.hasPart, name_iri("entity", "A"))),
-        ("fabricatedBy", (name_iri("entity", "A"), CKG.fabricatedBy, name_iri("organization", "B"))),
-        ("supplies", (name_iri("entity", "B"), CKG.suppliedBy, name_iri("organization", "A"))),
+        ("fabricatedBy", (name_iri("entity", "A"), CKG.fabricatedBy, own_name_iri("organization", "B"))),
+        ("supplies", (name_iri("entity", "B"), CKG.suppliedBy, own_name_iri("organization", "A"))),
         ("goes into", (name_iri("input", "A"), CKG.goesInto, name_iri("input", "B"))),
     ],
 )
