@@ -1,13 +1,16 @@
 """Which importer a table is for, and which of its rows is the header."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from computekg.ingest.readers.grid import Grid, Line, text_of
 from computekg.ingest.readers.headers import key_of
 from computekg.ingest.readers.layouts import Fit
+from computekg.ingest.readers.stacked_headers import joined_headers
 from computekg.ingest.sources import own_accelerators, own_aliases, own_facilities, own_relations
 from computekg.ingest.sources.data_set import Importer
+from computekg.ingest.sources.other_tables import OTHER_TABLES
 from computekg.ingest.sources.registry import ALL_DATA_SETS, RECOGNISED
 from computekg.store.record import Source
 
@@ -17,6 +20,10 @@ LOOKED_FOR = (
 )
 
 _OWN = [Importer(own.LAYOUT, own.write) for own in (own_facilities, own_accelerators, own_relations, own_aliases)]
+_PUBLISHED_TABLES = [
+    *((data_set.source, importer) for data_set in ALL_DATA_SETS for importer in data_set.importers),
+    *((RECOGNISED[name], importer) for name, importer in OTHER_TABLES.items()),
+]
 _HEADER_DEPTH = 50
 _REMARKS = frozenset({"", "id", "note", "notes", "comment", "comments", "description", "remarks"})
 _MOST_COLUMNS = 2000
@@ -47,7 +54,22 @@ def recognise(grid: Grid) -> Recognition | None:
         # Past a header of two columns come data, in which an accelerator may well be called "GPU".
         if best and best.merit > 4:
             break
-    return best
+    return best if best is None or best.source else _with_second_row(grid, best)
+
+
+def _with_second_row(grid: Grid, single: Recognition) -> Recognition:
+    """The header joined with the row above or below it, if more of it is understood that way."""
+    best = single
+    for at in (single.header_at - 1, single.header_at):
+        if at < 0 or at + 1 == len(grid.lines) or grid.lines[at].number + 1 != grid.lines[at + 1].number:
+            continue
+        for importer in _OWN:
+            found = _own(joined_headers(grid.lines[at], grid.lines[at + 1], importer.layout) or ())
+            # Under the header comes data as a rule, so there a tie is no reason to join.
+            if found and found.importer is importer and found.merit >= best.merit + (at == single.header_at):
+                best = found._replace(header_at=at, fit=replace(found.fit, header_rows=2))
+    is_same = best.importer is single.importer and best.fit.places == single.fit.places
+    return single if is_same else best
 
 
 def merit(grid: Grid) -> int:
@@ -61,19 +83,17 @@ def _as_header(line: Line) -> Recognition | None:
         return None
     published, own = _published(headers), _own(headers)
     # A user's table may borrow a few of a data set's headers, and must not then replace the data set.
-    if published and own and not own.fit.missing and len(own.fit.places) > len(published.fit.places):
-        return own
+    if published and published.fit.layout.columns and own and not own.fit.missing:
+        return own if len(own.fit.places) > len(published.fit.places) else published
     return published or own
 
 
 def _published(headers: Sequence[str]) -> Recognition | None:
-    candidates = []
-    for data_set in ALL_DATA_SETS:
-        for importer in data_set.importers:
-            if (signs := importer.layout.signs_in(headers)) >= importer.layout.signs_needed:
-                candidates.append(
-                    Recognition(_PUBLISHED + signs, importer, data_set.source, importer.layout.fit(headers))
-                )
+    candidates = [
+        Recognition(_PUBLISHED + signs, importer, source, importer.layout.fit(headers))
+        for source, importer in _PUBLISHED_TABLES
+        if (signs := importer.layout.signs_in(headers)) >= importer.layout.signs_needed
+    ]
     return max(candidates, key=lambda found: found.merit, default=None)
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Generic, TypeVar
 
 from computekg.ingest.readers.conventions import Conventions
-from computekg.ingest.readers.grid import Cell, CellError, text_of
+from computekg.ingest.readers.grid import Cell, CellError, Formatted, text_of
 from computekg.ingest.readers.headers import key_of, says_nothing, spellings
 from computekg.ingest.readers.numbers import parse_quantity, whole
 from computekg.ingest.readers.units import conversion
@@ -55,6 +55,8 @@ class Column(Generic[T_co]):
     """Every row must fill it."""
     occasional: bool = False
     """Only some editions have it, so its absence is not worth a note."""
+    counts_inside: bool = False
+    """Its text can hold counts, as in `512 x H100`."""
 
     @cached_property
     def ranks(self) -> dict[str, int]:
@@ -176,7 +178,9 @@ def of_field(field: Field) -> Column[Value]:
 def _number(
     cell: Cell, conventions: Conventions, unit: str, usual: str | None, is_count: bool, largest: Decimal
 ) -> Decimal:
-    if isinstance(cell, Decimal):
+    if isinstance(cell, Formatted):
+        number, written = _as_shown(cell, conventions, unit), cell.unit
+    elif isinstance(cell, Decimal):
         number, written = cell, ""
     elif isinstance(cell, str):
         quantity = parse_quantity(text_of(cell))
@@ -191,6 +195,23 @@ def _number(
     if abs(number) > largest:
         raise CellError("is too large")
     return number
+
+
+def _as_shown(cell: Formatted, conventions: Conventions, unit: str) -> Decimal:
+    """The figure that the sheet shows with its format's unit."""
+    factor, in_header = conversion(cell.unit, unit), conventions.header_unit
+    if cell.unit and factor is None:
+        raise CellError(
+            f"is formatted as '{cell.unit}', which {f'does not convert to {unit}' if unit else 'is no count'}"
+        )
+    # A currency sign alone does not say whether the header's unit is that of the stored or of the shown figure.
+    if not cell.unit or (unit in ("USD", "") and factor == 1):
+        if cell.scale > 1 and in_header:
+            raise CellError(f"is formatted to show as {text_of(cell / cell.scale)}; give it a plain number format")
+        return cell
+    if in_header and conversion(in_header, unit) != factor:
+        conventions.assumptions.add(f"numbers formatted as {cell.unit} were read in that unit, not the header's")
+    return cell / cell.scale
 
 
 def _factor(in_cell: str, in_header: str | None, unit: str, usual: str | None, is_zero: bool) -> Decimal:

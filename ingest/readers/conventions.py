@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Generic, TypeVar
 
-from computekg.ingest.readers.dates import is_dotted, may_start_with_year, parse_date
+from computekg.ingest.readers.dates import is_dotted, may_start_with_year, parse_date, quarter_start
 from computekg.ingest.readers.grid import CellError
 from computekg.ingest.readers.numbers import Quantity, parse_quantity
 from computekg.ingest.readers.options import DateOrder, DecimalMark
@@ -71,6 +71,8 @@ class Conventions:
 
     def day(self, text: str) -> PartialDate:
         readings = parse_date(text)
+        if quarter_start(text):
+            self.assumptions.add("a quarter was read as its first month")
         ordered = self.orders.ordered
         if ordered and ordered not in readings:
             raise CellError(f"is not a date in the order {ordered}")

@@ -23,6 +23,13 @@ _MONTH_YEAR = re.compile(r"(\d\d?)[-/.](\d{4})", re.ASCII)
 _YEAR_LAST = re.compile(r"(\d\d?) ?([-/. ]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)", re.ASCII)
 _SERIAL = re.compile(r"([2-6]\d{4})(?:[.,]\d+)?", re.ASCII)
 _SHORT_MONTH_YEAR = re.compile(r"([^\W\d]+)(?:-| ?')(\d\d)")
+_QUARTERS = (
+    re.compile(r"(?:Q|quarter )(?P<quarter>[1-4])(?:[-/,'’ ]{1,2}| of )?(?:CY ?)?(?P<year>\d{4}|\d\d)", re.IGNORECASE),
+    re.compile(
+        r"(?P<quarter>[1-4])(?:Q|(?:st|nd|rd|th) quarter(?: of)?)[-/,'’ ]{0,2}(?P<year>\d{4}|\d\d)", re.IGNORECASE
+    ),
+    re.compile(r"(?:CY ?)?(?P<year>\d{4}|\d\d)[-/,. ]{0,2}Q(?P<quarter>[1-4])", re.IGNORECASE),
+)
 _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 _NOT_A_DATE = "is not a date; write it as 2025-03-15, 2025-03 or 2025"
 
@@ -71,6 +78,12 @@ def parse_date(text: str) -> Readings:
     return {"dmy": found, "mdy": found}
 
 
+def quarter_start(text: str) -> PartialDate | None:
+    """The first month of a quarter such as `Q3 2025`, `3Q25` or `2025-Q3`."""
+    match = next(filter(None, (form.fullmatch(text) for form in _QUARTERS)), None)
+    return match and PartialDate(date(_full_year(int(match["year"])), 3 * int(match["quarter"]) - 2, 1), "month")
+
+
 def is_dotted(text: str) -> bool:
     """Whether it is written like 03.04.2025, which every country that uses dots reads day first."""
     match = _YEAR_LAST.fullmatch(_TIME.sub("", text))
@@ -106,6 +119,8 @@ def _in_one_order(text: str) -> PartialDate:
         year, month, day = match.groups()
         precision = "day" if day else "month" if month else "year"
         return PartialDate(date(int(year), int(month or 1), int(day or 1)), precision)
+    if quarter := quarter_start(text):
+        return quarter
     if match := _MONTH_YEAR.fullmatch(text):
         return PartialDate(date(int(match[2]), int(match[1]), 1), "month")
     if match := _SERIAL.fullmatch(text):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -17,6 +18,25 @@ _INVISIBLE = re.compile(
 _FORCED_TEXT = re.compile(r"""="(.*)"|'([-=+@].*)""", re.DOTALL)
 
 
+class Formatted(Decimal):
+    """A workbook's number, whose format shows a unit beside it or divides it by a `scale`."""
+
+    unit: str
+    scale: int
+
+    def __new__(cls, value: Decimal, unit: str, scale: int = 1) -> "Formatted":
+        number = super().__new__(cls, value)
+        number.unit, number.scale = unit, scale
+        return number
+
+
+class Merge(NamedTuple):
+    rows: range
+    """As a spreadsheet numbers them."""
+    columns: range
+    """From 0."""
+
+
 class Line(NamedTuple):
     number: int
     """The row as a spreadsheet numbers it."""
@@ -30,6 +50,8 @@ class Grid:
     sheet: str = ""
     separator: str = ""
     is_json: bool = False
+    merges: Sequence[Merge] = ()
+    hidden_rows: Sequence[range] = ()
 
 
 class CellError(ValueError):
@@ -47,6 +69,11 @@ def text_of(cell: Cell) -> str:
     text = " ".join(cell.split())
     forced = _FORCED_TEXT.fullmatch(text)
     return forced[1] or forced[2] or "" if forced else text
+
+
+def lines_of(cell: Cell) -> list[str]:
+    """The text of each line of the cell that has any."""
+    return [text for line in (cell.splitlines() if isinstance(cell, str) else [cell]) if (text := text_of(line))]
 
 
 def is_filled(cell: Cell) -> bool:

@@ -37,6 +37,10 @@ class Layout:
     def signs_in(self, headers: Sequence[str]) -> int:
         return len(self._sign_keys & {spelling.key for header in headers for spelling in spellings(header)})
 
+    def _rank(self, column: Column[object], header: str, rank: int) -> tuple[int, bool]:
+        """A published table can have both `name` and `Name`, and then its usual spelling is the one meant."""
+        return rank, bool(self.signs) and header != column.headers[rank]
+
     def fit(self, headers: Sequence[str]) -> "Fit":
         places: dict[Column[object], Place] = {}
         rivals = []
@@ -44,7 +48,7 @@ class Layout:
         known = [position for position in free if any(key in self._keys for key, _ in spellings(free[position]))]
         for column in self.columns:
             ranked = sorted(
-                (match[0], Place(position, free[position], match[1]))
+                (self._rank(column, free[position], match[0]), Place(position, free[position], match[1]))
                 for position in known
                 if position in free and (match := column.match(free[position]))
             )
@@ -62,6 +66,7 @@ class Fit:
     unused: list[str]
     rivals: list[tuple[Place, Place]]
     """Pairs of headers with an equal claim to one column."""
+    header_rows: int = 1
 
     @property
     def absent(self) -> list[str]:

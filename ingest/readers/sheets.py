@@ -9,11 +9,14 @@ from typing import TypeVar, cast
 
 from computekg.ingest.readers.columns import Column, Holds
 from computekg.ingest.readers.conventions import Clues, Conventions, marks_shown, marks_suggested, orders_shown
-from computekg.ingest.readers.grid import Cell, CellError, Grid, Line, is_filled, quoted, text_of
+from computekg.ingest.readers.grid import Cell, CellError, Formatted, Grid, Line, is_filled, quoted, text_of
 from computekg.ingest.readers.headers import date_order_in
 from computekg.ingest.readers.layouts import Fit, Place
+from computekg.ingest.readers.merged_cells import banner_rows, fill_down
 from computekg.ingest.readers.options import ReadOptions
 from computekg.ingest.readers.problems import Problem, spans
+from computekg.ingest.readers.remarks import find_remarks, is_marked_as_remark
+from computekg.ingest.readers.totals import Entry, find_totals
 from computekg.ingest.readers.units import conversion
 
 T = TypeVar("T")
@@ -23,13 +26,13 @@ _UNKNOWN = re.compile(
     r"|not (available|applicable|known|disclosed)|undisclosed",
     re.IGNORECASE,
 )
-_FORMULA_ERROR = re.compile(r"#(REF!|DIV/0!|VALUE!|NAME\?|NUM!|NULL!|SPILL!|CALC!|UNCALCULATED|#{2,})")
-_TOTAL = re.compile(r"((grand|sub) ?-?)?totals?:?|total \(.*\)|sum:?|summe:?|gesamt(summe)?:?", re.IGNORECASE)
-_REMARK = re.compile(
-    r"[#*©]|//|(sources?|notes?|quelle|stand|total)\s*:|(exported|generated|last updated|printed|end of)\b"
-    r"|\(?\d+ (rows?|records?)\b|page \d",
-    re.IGNORECASE,
+_FORMULA_ERROR = re.compile(
+    r"#(REF!|DIV/0!|VALUE!|NAME\?|NUM!|NULL!|SPILL!|CALC!|UNCALCULATED"
+    r"|ERROR!|GETTING_DATA|BLOCKED!|FIELD!|WERT!|BEZUG!|ZAHL!|VALEUR!|NOM\?|#{2,})"
 )
+_TOTAL = re.compile(r"((grand|sub) ?-?)?totals?:?|total \(.*\)|sum:?|summe:?|gesamt(summe)?:?", re.IGNORECASE)
+_DITTO = re.compile(r"""["”“〃]{1,2}|''|ditto|do\.|idem|(same )?as above|see above|s\.o\.""", re.IGNORECASE)
+_MOST_DOUBTS = 10
 _NUMBERS = (Holds.COUNT, Holds.AMOUNT)
 _RULE = re.compile(r"[-=+:_` ]*")
 
@@ -77,23 +80,44 @@ class Sheet:
 def read_sheet(file: str, grid: Grid, header_at: int, fit: Fit, options: ReadOptions, published: bool) -> Sheet:
     """In a `published` table, flags only settle what its cells leave open, and a nameless row is passed over."""
     sheet = Sheet(file, grid.sheet, fit, options.edition)
-    lines = _data_lines(sheet, grid, header_at, published)
+    lines, skipped = _data_lines(sheet, grid, header_at, published)
     if lines and (units := _units_in(lines[0], fit)):
         fit, lines = replace(fit, places=fit.places | units), lines[1:]
+    sheet.problems += fill_down(lines, grid.merges, fit, file)
     cells = {column: [_cell_at(line, place) for line in lines] for column, place in fit.places.items()}
     values: list[dict[Column[object], object]] = [{} for _ in lines]
     for column, conventions in _conventions(
         fit, cells, grid.separator == "," or grid.is_json, options, published
     ).items():
-        for line, row, value in zip(lines, values, _read_column(column, cells[column], conventions), strict=True):
-            if isinstance(value, CellError):
-                sheet.refuse(str(value), line.number, column)
+        for row, value in zip(values, _read_column(column, cells[column], conventions), strict=True):
             if value is not None:
-                row[column] = None if isinstance(value, CellError) else value
+                row[column] = value
         for assumption in sorted(conventions.assumptions):
             sheet.note(f"in column {quoted(fit.places[column].header)}, {assumption}.")
-    _keep_complete(sheet, lines, values, published)
+    entries = list(map(Entry, lines, values))
+    if not published and not grid.is_json:
+        skipped |= _totals_and_remarks(sheet, entries)
+    if skipped:
+        sheet.note(f"skipped as a total, a remark, a heading or a repeated header: row {spans(skipped)}.")
+    _keep_complete(sheet, [entry for entry in entries if entry.line.number not in skipped], published)
+    end = grid.lines[-1].number + 1
+    hidden = {number for rows in grid.hidden_rows for number in range(rows.start, min(rows.stop, end))}
+    if unseen := spans(row.number for row in sheet.rows if row.number in hidden):
+        sheet.note(f"hidden or filtered out, and read all the same: row {unseen}.")
     return sheet
+
+
+def _totals_and_remarks(sheet: Sheet, entries: Sequence[Entry]) -> set[int]:
+    names = [column for column in sheet.fit.places if column.required]
+    lists = (value for entry in entries for value in entry.values.values() if isinstance(value, list))
+    referred_to = {str(name).casefold() for names_in_cell in lists for name in names_in_cell}
+    found = find_remarks([entry.line for entry in entries], referred_to) if len(sheet.fit.places) > 1 else []
+    if len(names) != 1:
+        return set(found)
+    totals = find_totals(entries, names[0], referred_to)
+    for doubt in totals.doubts[:_MOST_DOUBTS]:
+        sheet.note(f"{doubt}. It was read as a row like any other; if it is a total, remove it.")
+    return {*found, *totals.rows}
 
 
 def _units_in(line: Line, fit: Fit) -> dict[Column[object], Place]:
@@ -110,12 +134,15 @@ def _cell_at(line: Line, place: Place) -> Cell:
     return line.cells[place.position] if place.position < len(line.cells) else ""
 
 
-def _keep_complete(
-    sheet: Sheet, lines: Sequence[Line], values: Sequence[dict[Column[object], object]], published: bool
-) -> None:
+def _keep_complete(sheet: Sheet, entries: Sequence[Entry], published: bool) -> None:
     needed = [column for column in sheet.fit.places if column.required]
     skipped = []
-    for line, row in zip(lines, values, strict=True):
+    for line, read in entries:
+        row = dict(read)
+        for column, value in read.items():
+            if isinstance(value, CellError):
+                sheet.refuse(str(value), line.number, column)
+                row[column] = None
         if all(row.get(column) is not None for column in needed):
             sheet.rows.append(Row(line.number, row))
         elif published or not row:
@@ -130,12 +157,10 @@ def _keep_complete(
 
 
 def _read_column(column: Column[object], cells: Sequence[Cell], conventions: Conventions) -> list[object]:
-    # The type is part of the key because True equals 1.
-    known: dict[tuple[type, Cell], object] = {(str, ""): None}
-    for cell in cells:
-        if (type(cell), cell) not in known:
-            known[type(cell), cell] = _read_cell(column, cell, conventions)
-    return [known[type(cell), cell] for cell in cells]
+    # The type is part of the key because True equals 1, and equal numbers can have different formats.
+    keys = [((cell.unit, cell.scale) if isinstance(cell, Formatted) else type(cell), cell) for cell in cells]
+    known = {key: _read_cell(column, key[1], conventions) for key in dict.fromkeys(keys)}
+    return [known[key] for key in keys]
 
 
 def _read_cell(column: Column[object], cell: Cell, conventions: Conventions) -> object:
@@ -146,6 +171,8 @@ def _read_cell(column: Column[object], cell: Cell, conventions: Conventions) -> 
         return None
     if _FORMULA_ERROR.fullmatch(text):
         return CellError(f"{quoted(cell)} is a formula without a result; mend it in the spreadsheet and save again")
+    if column.holds is Holds.TEXT and _DITTO.fullmatch(text):
+        return CellError(f"{quoted(cell)} stands for the cell above; write the value out")
     try:
         return column.read(cell, conventions)
     except CellError as cause:
@@ -177,37 +204,39 @@ def _conventions(
     }
 
 
-def _data_lines(sheet: Sheet, grid: Grid, header_at: int, published: bool) -> list[Line]:
-    header, body = grid.lines[header_at], grid.lines[header_at + 1 :]
+def _data_lines(sheet: Sheet, grid: Grid, header_at: int, published: bool) -> tuple[list[Line], set[int]]:
+    """The lines under the header, and apart from them the numbers of those that are plainly no data."""
+    body_at = header_at + sheet.fit.header_rows
+    headers, body = grid.lines[header_at:body_at], grid.lines[body_at:]
     if above := [line.number for line in grid.lines[:header_at]]:
         sheet.note(f"skipped above the header: row {spans(above)}.")
-    width = len(header.cells)
-    lines, furniture = [], []
+    width = max(len(line.cells) for line in headers)
+    lines, furniture = [], banner_rows(body, grid.merges, sheet.fit)
     for line in body:
-        if _is_furniture(line, header, sheet.fit):
-            furniture.append(line.number)
+        if line.number in furniture or _is_furniture(line, headers, sheet.fit):
+            furniture.add(line.number)
         elif grid.separator and _overflows(line, width, grid.separator):
             cause = f"has {len(line.cells)} cells and the header has {width}"
             sheet.refuse(f"{cause}; put quotes round a value that holds {grid.separator!r}", line.number)
         else:
             lines.append(line)
-    if furniture:
-        sheet.note(f"skipped as a total, a remark or a repeated header: row {spans(furniture)}.")
     if published and len(lines) > 1 and len(lines[-1].cells) < min(width, *(len(line.cells) for line in lines[:-1])):
         sheet.refuse("ends early, so the file may be cut short; download it again", lines[-1].number)
-    return lines
+    return lines, furniture
 
 
-def _is_furniture(line: Line, header: Line, fit: Fit) -> bool:
+def _is_furniture(line: Line, headers: Sequence[Line], fit: Fit) -> bool:
     filled = filter(is_filled, line.cells)
     first = text_of(next(filled, ""))
-    if line.cells == header.cells or (_RULE.fullmatch(first) and all(_RULE.fullmatch(str(c)) for c in line.cells)):
+    if any(line.cells == header.cells for header in headers):
+        return True
+    if _RULE.fullmatch(first) and all(_RULE.fullmatch(str(cell)) for cell in line.cells):
         return True
     if _TOTAL.fullmatch(first):
         # Total is also a firm, whose row has words beside it and not only figures.
         return not any(isinstance(cell, str) and re.match(r"\s*[^\W\d]{3}", cell) for cell in filled)
     is_alone = len(fit.places) > 1 and next(filled, None) is None
-    return is_alone and _REMARK.match(first) is not None
+    return is_alone and is_marked_as_remark(first)
 
 
 def _overflows(line: Line, width: int, separator: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
+from itertools import pairwise
 
 from computekg.ingest.readers.columns import Column, amount, count, day, name, occasional, required, text
 from computekg.ingest.readers.headers import key_of
@@ -13,6 +14,7 @@ from computekg.ingest.readers.sheets import Row, Sheet
 from computekg.ingest.sources.cells import link_country, lowered, state_measure, state_power
 from computekg.ingest.sources.data_set import DataSet, Edition, Importer
 from computekg.ingest.sources.name_lists import is_placeholder, split_names
+from computekg.ingest.sources.other_tables import OtherTableError
 from computekg.ingest.sources.references import repointed
 from computekg.ingest.statements import Node, TableWriter
 from computekg.rdf.terms import CKG, INFRA, RDF
@@ -20,13 +22,16 @@ from computekg.rdf.triples import Graph
 from computekg.store.record import EditionBasis, Record, Source, Table, Tier
 
 _FIRST_YEAR = 1993
+_ROUNDING = Decimal("1.02")
+_MOST_OUT_OF_ORDER = 0.2
 
 RANK = required(count("Rank", "TOP500 Rank"))
 GREEN_RANK = required(count("Green500 Rank", "Green Rank", "Rank"))
 RANK_IN_TOP500 = count("TOP500 Rank", "Rank")
 SYSTEM_ID = occasional(count("System ID"))
 NAME = name("Name", "System name")
-COMPUTER = text("Computer", "System", "Description")
+# The Green500 of November 2013 has the computer under `name`, beside `Name`.
+COMPUTER = text("Computer", "System", "Description", "name")
 SITE = text("Site", "Site name")
 MANUFACTURER = text("Manufacturer", "Vendor")
 COUNTRY = text("Country")
@@ -40,8 +45,10 @@ ACCELERATOR_CORES = count("Accelerator/Co-Processor Cores", "Accelerator Cores")
 RMAX = amount("TFLOPS", "Rmax", bare="GFLOPS")
 RPEAK = amount("TFLOPS", "Rpeak", bare="GFLOPS")
 POWER = amount("MW", "Power", "Total power", bare="kW")
-EFFICIENCY = amount("GFLOPS/W", "Energy Efficiency", "Power Efficiency", "Power Effeciency", "GFlops/Watt")
-OLD_EFFICIENCY = occasional(amount("MFLOPS/W", "Mflops/Watt", "Mflops per watt"))
+EFFICIENCY = occasional(
+    amount("GFLOPS/W", "Energy Efficiency", "Power Efficiency", "Power Effeciency", "GFlops/Watt", "GFlops/Watts")
+)
+OLD_EFFICIENCY = occasional(amount("MFLOPS/W", "Mflops/Watt", "Mflops/Watts", "Mflops per watt"))
 INTERCONNECT = text("Interconnect", "Interconnect Family")
 
 _SHARED: tuple[Column[object], ...] = (
@@ -56,12 +63,16 @@ _SIGNS = (
 
 
 class _GreenLayout(Layout):
-    """Green500 has TOP500's columns, and is told by its second rank."""
+    """Green500 has TOP500's columns, and is told by its second rank. So is HPCG, which `write` then turns away."""
 
     def signs_in(self, headers: Sequence[str]) -> int:
         keys = set(map(key_of, headers))
         is_green = bool(keys & {"green500rank", "greenrank"}) or {"rank", "top500rank"} <= keys
-        return super().signs_in(headers) + 2 if is_green else 0
+        return super().signs_in(headers) + 2 + _has_hpcg(headers) if is_green else 0
+
+
+def _has_hpcg(headers: Sequence[str]) -> bool:
+    return any(key_of(header).startswith("hpcg") for header in headers)
 
 
 TOP500 = Layout("top500", (RANK, *_SHARED), _SIGNS, signs_needed=4)
@@ -69,7 +80,10 @@ GREEN500 = _GreenLayout("green500", (GREEN_RANK, RANK_IN_TOP500, *_SHARED), _SIG
 
 
 def write(sheet: Sheet, writer: TableWriter) -> Edition | None:
+    _require_own_ranking(sheet)
     listed_on = _list_date(sheet)
+    if not sheet.has(EFFICIENCY) and not sheet.has(OLD_EFFICIENCY):
+        sheet.note("no column was found for 'Energy Efficiency', so that is unknown.")
     if not sheet.has(SYSTEM_ID):
         sheet.note("there is no 'System ID' column, so systems are keyed by list and rank.")
     if not any(map(sheet.has, (NAME, COMPUTER, SITE))):
@@ -84,6 +98,37 @@ def write(sheet: Sheet, writer: TableWriter) -> Edition | None:
         _write_standing(row, node)
         _write_machine(row, node, lists_accelerators=sheet.has(ACCELERATOR) or sheet.has(ACCELERATOR_CORES))
     return Edition(listed_on, EditionBasis.LIST_NAME) if listed_on else None
+
+
+def _require_own_ranking(sheet: Sheet) -> None:
+    """TOP500.org ranks these systems by other benchmarks too, in the same columns. The order tells the list."""
+    if sheet.has(GREEN_RANK) and key_of(sheet.fit.places[GREEN_RANK].header) != "rank":
+        return
+    if sheet.has(GREEN_RANK):
+        name, measure = "Green500", "energy efficiency"
+        ranked = [(row[GREEN_RANK], _efficiency(row) or _per_watt(row)) for row in sheet.rows]
+        is_measured = sheet.has(EFFICIENCY) or sheet.has(OLD_EFFICIENCY)
+        is_other = not is_measured and (_has_hpcg(sheet.fit.unused) or not any(score for _, score in ranked))
+    else:
+        name, measure = "TOP500", "Rmax"
+        ranked = [(row[RANK], row[RMAX]) for row in sheet.rows]
+        is_other = "hpcgrank" in map(key_of, sheet.fit.unused) and key_of(sheet.fit.places[RANK].header) != "rank"
+    scores = [score for _, score in sorted((rank or 0, score) for rank, score in ranked if score)]
+    rises = sum(lower > higher * _ROUNDING for higher, lower in pairwise(scores))
+    if is_other or rises > len(scores) * _MOST_OUT_OF_ORDER:
+        example = "the HPCG list" if _has_hpcg(sheet.fit.unused) else "another list"
+        raise OtherTableError(
+            sheet, f"not the {name}, which is ranked by {measure}. It looks like {example}, which is not used"
+        )
+
+
+def _efficiency(row: Row) -> Decimal | None:
+    return row[EFFICIENCY] or (row[OLD_EFFICIENCY] or Decimal(0)) / 1000 or None
+
+
+def _per_watt(row: Row) -> Decimal | None:
+    speed, power = row[RMAX], row[POWER]
+    return speed / power / 1000 if speed and power else None
 
 
 def _place(row: Row, listed_on: date | None) -> str:
@@ -115,7 +160,7 @@ def _write_machine(row: Row, node: Node, lists_accelerators: bool) -> None:
     state_measure(node, CKG.rpeakTFLOPS, row[RPEAK])
     # Old lists write 0 for a power that was not submitted.
     state_power(node, INFRA.hasPowerCapacityMW, row[POWER] or None)
-    state_measure(node, CKG.gflopsPerWatt, row[EFFICIENCY] or (row[OLD_EFFICIENCY] or Decimal(0)) / 1000 or None)
+    state_measure(node, CKG.gflopsPerWatt, _efficiency(row))
     for accelerator in _accelerators(row[ACCELERATOR] or ""):
         node.link(CKG.runsOn, "accelerator", accelerator)
     if lists_accelerators and not row[ACCELERATOR] and not row[ACCELERATOR_CORES]:

@@ -117,7 +117,7 @@ def test_a_date_keeps_its_precision(text, meant):
 
 
 @pytest.mark.parametrize(
-    "text", ["31/02/2025", "2025-13-01", "March", "15 March", "Q3 2025", "soon", "12", "03/04/2025", "25-03-15"]
+    "text", ["31/02/2025", "2025-13-01", "March", "15 March", "Q3 FY25", "soon", "12", "03/04/2025", "25-03-15"]
 )
 def test_a_doubtful_date_is_refused(text):
     with pytest.raises(CellError):

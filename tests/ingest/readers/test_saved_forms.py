@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from computekg.errors import InputError, ParameterError
+from computekg.ingest.readers.encoding import decode
 from tests.ingest.tables import csv_of, read, refusal, rows_of, xlsx_of
 
 CLEAN = """\
@@ -177,6 +178,17 @@ def test_whatever_was_assumed_or_passed_over_is_told(save):
 def test_another_encoding_shows_in_the_note(save, name, encoding, shown):
     notes = read(save(f"name,gpu_count\n{name},8".encode(encoding))).notes
     assert f"Windows-1252, which gives '{shown}' in line 2; --encoding" in notes
+
+
+@given(
+    st.lists(
+        st.sampled_from(["€100", "£5", "τ^2", "×8", "Zürich", "–", "“x”", "½", "°", "™", "\xa0", "Z9"]), min_size=1
+    ),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+)
+def test_a_small_file_full_of_symbols_is_never_garbled(words, encoding):
+    data = f"name,price\n{','.join(words)}\n".encode(encoding, errors="ignore")
+    assert decode(data, "a.csv")[0] == data.decode(encoding)
 
 
 def test_a_named_encoding_is_used_and_an_unknown_one_refused(save):

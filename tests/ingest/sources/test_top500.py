@@ -1,10 +1,11 @@
 """The TOP500 and Green500 lists."""
 
+import re
 from datetime import date
 
 import pytest
 
-from tests.ingest.tables import TOP500, read, without
+from tests.ingest.tables import TOP500, read, refusal, without
 
 OLD = """\
 ,,,,,,,,
@@ -65,3 +66,24 @@ def test_an_old_green500_has_other_ranks_and_megaflops(save):
     old = "green500_rank,top500_rank,name,computer,mflops_per_watt,total_power\n1,160,Moss,Scree,7031.5,50.3\n"
     system = read(save(old, "green500_2015_06.csv"))["Moss/201506-160"]
     assert (system["greenRank"], system["gflopsPerWatt"], system["hasPowerCapacityMW"]) == (1, 7.0315, 0.0503)
+
+
+def test_a_green500_with_both_spellings_of_name_and_no_false_note(save):
+    old = 'green500_rank,total_power,Mflops/Watt,name,Name,top500_rank\n1,30,4000,"Box 1U, Xeon",Moss,300\n'
+    facts = read(save(old, "green500_top_201311.csv"))
+    assert facts["Moss/201311-300"]["gflopsPerWatt"] == 4
+    assert "Efficiency" not in facts.notes
+    assert "'Energy Efficiency', so that is unknown" in read(save(OLD, "TOP500_199306.csv")).notes
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ("Rank,TOP500 Rank,System,Cores,HPCG (TFlop/s)\n1,2,Moss,9000,90\n", "not the Green500.*the HPCG list"),
+        (GREEN + "2,1,Moss,Scree,9000,1500,72.5,900001\n", "not the Green500, which is ranked by energy efficiency"),
+        ("Rank,TOP500 Rank,System,Rmax,HPL-MxP\n1,2,Moss,400,9\n", "not the Green500.*another list"),
+        (OLD + "2,Tarn Lab,Ridge,Ridge 6,Norway,1993,2048,120,262,52224,0\n", "not the TOP500"),
+    ],
+)
+def test_a_list_that_is_ranked_by_something_else_is_neither(save, table, cause):
+    assert re.search(cause, refusal(save(table, "list_202606.csv")))
