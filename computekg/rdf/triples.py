@@ -34,6 +34,11 @@ class Graph:
     def add(self, subject: str, predicate: str, value: Term) -> None:
         self.by_predicate.setdefault(predicate, {}).setdefault(subject, set()).add(value)
 
+    def discard(self, subject: str, predicate: str, value: Term) -> None:
+        pairs = self.by_predicate.get(predicate, {})
+        if rest := pairs.pop(subject, set()) - {value}:
+            pairs[subject] = rest
+
     def update(self, triples: Iterable[Triple]) -> None:
         for subject, predicate, value in triples:
             self.add(subject, predicate, value)

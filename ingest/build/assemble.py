@@ -1,10 +1,10 @@
-"""From the record to the graphs of a snapshot. Nothing but the ontology and the aliases has a say beside it."""
+"""From the record to the graphs of a snapshot. The result depends only on it, the ontology and the aliases."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 
-from computekg.ingest.build.chip_sums import uneven_chip_sums
+from computekg.ingest.build.chip_sums import stale_equivalents, uneven_chip_sums
 from computekg.ingest.build.claims import Claims
 from computekg.ingest.build.counting import places_in_totals
 from computekg.ingest.build.derive import derive
@@ -74,7 +74,12 @@ def assemble(record: Record, progress: Progress = silent) -> Assembly:
     provenance = Provenance(claims, identities.registry.entities)
     resolution = resolve(provenance, vocabulary, identities.families)
     derived = derive(resolution.graph, identities, provenance, vocabulary.graph)
-    warnings = [*identities.findings, *(finding for mentions in sources for finding in mentions.findings)]
+    resolution.corrections.retract_derived(resolution.graph, derived)
+    warnings = [
+        *identities.findings,
+        *resolution.corrections.findings,
+        *(finding for mentions in sources for finding in mentions.findings),
+    ]
     return Assembly(resolution, derived, provenance, vocabulary, identities, warnings)
 
 
@@ -94,9 +99,11 @@ def reason(assembly: Assembly, progress: Progress = silent) -> Build:
         # A value that lost is checked too, or removing the source that beat it would be refused.
         *(check_values(lost, axioms, provenance.of(claims)) for claims, lost in assembly.resolution.lost.items()),
         assembly.resolution.disagreements,
+        assembly.resolution.corrections.doubts(graph),
         assembly.warnings,
         provenance.row_warnings(),
         uneven_chip_sums(graph, provenance),
+        stale_equivalents(graph, provenance),
         unmatched_names(assembly.identities, provenance),
         outside_dl(assembly.vocabulary.graph),
     )
@@ -107,7 +114,7 @@ def reason(assembly: Assembly, progress: Progress = silent) -> Build:
         None: graph,
         terms.ONTOLOGY_GRAPH: ontology_triples(),
         terms.SOURCES_GRAPH: sources,
-        terms.DERIVED_GRAPH: chain(assembly.derived, placed, merged),
+        terms.DERIVED_GRAPH: chain(assembly.derived, assembly.resolution.corrections.records, placed, merged),
         terms.INFERRED_GRAPH: inferred,
         terms.FINDINGS_GRAPH: findings_to_triples(findings),
         **{terms.source_graph(claims.source.name): claims.graph for claims in provenance.claims},

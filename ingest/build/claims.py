@@ -1,7 +1,8 @@
 """Each source's statements once their subjects are identified."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import product
 from urllib.parse import quote
 
 from computekg.ingest.build.roles import with_fitting_roles
@@ -10,15 +11,32 @@ from computekg.ingest.identity.individuals import is_axiom
 from computekg.ingest.identity.mentions import Mentions
 from computekg.ingest.identity.registry import Entity
 from computekg.ingest.statements import PART, ROW
-from computekg.rdf.literals import PartialDate, literal, precision_property
+from computekg.rdf.literals import FALSE, PartialDate, literal, precision_property
 from computekg.rdf.terms import CKG, INFRA, OWL, RDF, XSD, source_graph
 from computekg.rdf.triples import Graph, Literal, Term, Triple, is_blank
 from computekg.reasoner.owl.axioms import Axioms
-from computekg.store.record import Source, Tier
+from computekg.store.record import EditionBasis, Source, Tier
+
+_REMARKS = (CKG.rowNote, CKG.sourceLink)
 
 
 def table_iri(source: Source, index: int) -> str:
     return f"{source_graph(source.name)}/table/{index + 1}"
+
+
+def _reified(graph: Graph, nodes: Iterable[str] | None = None) -> Iterator[tuple[str, Triple]]:
+    """Each remark on a statement, with that statement."""
+    for node in graph.pairs(RDF.subject) if nodes is None else nodes:
+        parts = (graph.objects(node, part) for part in (RDF.subject, RDF.predicate, RDF.object))
+        yield from ((node, (str(subject), str(predicate), value)) for subject, predicate, value in product(*parts))
+
+
+def _normalised(statement: Triple, axioms: Axioms) -> Triple:
+    subject, predicate, value = statement
+    if isinstance(value, str) or (datatype := axioms.datatype_of(predicate)) is None:
+        return statement
+    day = partial_date(value) if datatype == XSD.dateTime else None
+    return subject, predicate, literal(day.day) if day else normalised(value, datatype)
 
 
 class Claims:
@@ -30,16 +48,23 @@ class Claims:
         self.graph = Graph()
         self.owners: dict[str, str] = {}
         """Each allocation, observation or provision, with the IRI of the entity that it belongs to."""
+        self.edited: set[Triple] = set()
+        """What was stated or retracted by editing the graph itself, and not in a table."""
         self._entity_of = entity_of
         self._iris: dict[Term, str] = {node: entity.iri for node, entity in entity_of.items()}
         self._named = set(self._iris.values())
         for statements in mentions.statements:
             self._adopt_parts(statements)
         for index, statements in enumerate(mentions.statements):
-            self._add(statements, table_iri(self.source, index))
+            self._add(statements, index)
         self._normalise(axioms)
         self._link_chips()
         self._link_members()
+        self.edited = {_normalised(statement, axioms) for statement in self.edited}
+        retractions = self.graph.subjects(CKG.holds, FALSE)
+        self.retracted = sorted(
+            {_normalised(statement, axioms) for _, statement in _reified(self.graph, retractions)}, key=str
+        )
 
     def names(self, node: str) -> bool:
         return node in self._named or node in self.owners
@@ -54,6 +79,12 @@ class Claims:
     def row_of(self, statement: Triple) -> int | None:
         return self._cited_rows.get(statement) or self.first_row(statement[0])
 
+    def remarks_on(self, statement: Triple) -> list[tuple[str, Literal]]:
+        """The source links and the note of the row that makes or retracts the statement."""
+        nodes = self._citations.get(statement) or [self.owners.get(statement[0], statement[0])]
+        found = {(aspect, value) for node in nodes for aspect in _REMARKS for value in self.graph.objects(node, aspect)}
+        return sorted((aspect, value) for aspect, value in found if isinstance(value, Literal))
+
     def first_row(self, node: str) -> int | None:
         """The node's own row or, failing that, the first row that names it."""
         return self._own_row(node) or self._naming_rows.get(node)
@@ -65,15 +96,15 @@ class Claims:
     @cached_property
     def _cited_rows(self) -> dict[Triple, int]:
         """The statements that stand in another row than their subject's."""
-        graph = self.graph
-        return {
-            (str(subject), str(predicate), value): row
-            for node, subjects in graph.pairs(RDF.subject).items()
-            if (row := self._own_row(node))
-            for subject in subjects
-            for predicate in graph.objects(node, RDF.predicate)
-            for value in graph.objects(node, RDF.object)
-        }
+        rows = ((statement, self._own_row(node)) for statement, nodes in self._citations.items() for node in nodes)
+        return {statement: row for statement, row in rows if row}
+
+    @cached_property
+    def _citations(self) -> dict[Triple, list[str]]:
+        nodes: dict[Triple, list[str]] = {}
+        for node, statement in _reified(self.graph):
+            nodes.setdefault(statement, []).append(node)
+        return nodes
 
     @cached_property
     def _naming_rows(self) -> dict[Term, int]:
@@ -101,12 +132,16 @@ class Claims:
                 iri = self._iris[value] = f"{PART}{owner.id}/{source}/{part}"
                 self.owners[iri] = owner.iri
 
-    def _add(self, statements: Sequence[Triple], table: str) -> None:
+    def _add(self, statements: Sequence[Triple], index: int) -> None:
+        table = table_iri(self.source, index)
         iri, add = self._iris.get, self.graph.add
         is_users = self.source.tier is Tier.USER
         for node, predicate, value in with_fitting_roles(statements, self._entity_of) if is_users else statements:
             if predicate != OWL.sameAs:
                 add(iri(node, node), predicate, iri(value, value) if isinstance(value, str) else value)
+        if self.tables[index].edition_basis is EditionBasis.EDIT:
+            edits = Graph((iri(s, s), p, iri(o, o) if isinstance(o, str) else o) for s, p, o in statements)
+            self.edited.update(edits, (statement for _, statement in _reified(edits)))
         for node in {node for node, _, _ in statements}:
             if (entity := self._entity_of.get(node)) and self.source in entity.rows:
                 add(entity.iri, CKG.statedIn, table)

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Set
 from dataclasses import dataclass
 
 from computekg.ingest.build.claims import Claims
+from computekg.ingest.build.corrections import Correction, Corrections, without
 from computekg.ingest.build.provenance import Provenance
 from computekg.ingest.identity.individuals import Vocabulary
 from computekg.ingest.identity.registry import Entity
 from computekg.rdf.literals import PartialDate, date_of, precision_property
 from computekg.rdf.terms import CKG, RDF, RDFS, XSD, local_name
-from computekg.rdf.triples import Graph, Literal, Term, Triple
+from computekg.rdf.triples import Graph, Literal, Term, Triple, ntriples
 from computekg.reasoner.check.findings import Finding, Origin, Severity
 from computekg.store.record import Tier
 
@@ -33,15 +34,17 @@ class Resolution:
     lost: dict[Claims, Graph]
     """What each source states but the graph does not hold."""
     disagreements: list[Finding]
+    corrections: Corrections
 
 
 def resolve(provenance: Provenance, vocabulary: Vocabulary, families: dict[Entity, Entity]) -> Resolution:
     qualified, single = vocabulary.qualified, vocabulary.single
     family_of: dict[Term, Term] = {variant.iri: family.iri for variant, family in families.items()}
-    resolution = Resolution(Graph(), {}, [])
+    resolution = Resolution(Graph(), {}, [], Corrections(provenance, vocabulary, families))
     additions: list[Triple] = []
     for claims in provenance.claims:
-        stated = _without_additions(claims.graph, additions)
+        overruled = resolution.corrections.overruled(claims)
+        stated = _without_additions(without(claims.graph, overruled), additions)
         lost = resolution.lost[claims] = Graph()
         lost_parts = _merge_qualifiers(stated, qualified, resolution.graph, lost) & claims.owners.keys()
         for predicate, pairs in stated.by_predicate.items():
@@ -58,6 +61,7 @@ def resolve(provenance: Provenance, vocabulary: Vocabulary, families: dict[Entit
                 else:
                     held[subject] = set(values)
         resolution.disagreements.extend(_disagreements(claims, resolution, qualified.keys(), family_of, provenance))
+        lost.update(statement for statement in overruled if statement in claims.graph)
     resolution.graph.update(additions)
     return resolution
 
@@ -92,13 +96,19 @@ def _disagreements(
             beaten = _written(claims.graph, subject, predicate, provenance)
             if _is_same_date(held, preferred, beaten):
                 continue
-            winner = provenance.origin((subject, predicate, next(iter(held))))
+            won = subject, predicate, min(held, key=ntriples)
+            winner = next((other for other in provenance.claims if won in other.graph), None)
+            correction = Correction(winner, won) if winner and winner.source.tier is Tier.USER else None
+            for value in values - held:
+                resolution.corrections.records.update(
+                    correction.record((subject, predicate, value)) if correction else ()
+                )
             yield provenance.finding(
                 Severity.DISAGREEMENT,
                 subject,
                 f"{provenance.name(subject)}: {local_name(predicate)} is {', '.join(preferred)} in "
-                f"{winner.source if winner else 'another source'}, which is preferred, "
-                f"but {', '.join(beaten)} in {claims.source.name}.",
+                f"{winner.source.name if winner else 'another source'}, which is preferred, "
+                f"but {', '.join(beaten)} in {claims.source.name}.{correction.grounds if correction else ''}",
                 origin=Origin(claims.source.name, claims.row_of((subject, predicate, next(iter(values))))),
                 predicate=predicate,
                 values=[*preferred, *beaten],

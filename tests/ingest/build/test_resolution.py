@@ -113,6 +113,7 @@ def test_a_gpu_count_that_differs_from_the_chips_by_type_is_reported(tmp_path):
     assert [finding.message.partition(".")[0] for finding in graph.found("warning")] == [
         "Osprey Phase 2: its accelerators add up to 400, and its GPU count is 500",
         "A: its accelerators add up to 8, and its GPU count is 4",
+        "Osprey Phase 2: mine corrects its chips, so its 200 H100 equivalents from epoch-clusters no longer match",
     ]
 
 
