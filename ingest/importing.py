@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field
 from datetime import date
+from enum import Enum, auto
 from pathlib import PurePosixPath
 
 from computekg.errors import InputError
@@ -18,6 +19,7 @@ from computekg.ingest.readers.sheets import Sheet, read_sheet
 from computekg.ingest.readers.workbooks import read_workbook
 from computekg.ingest.recognition import LOOKED_FOR, Recognition, merit, recognise
 from computekg.ingest.sources.data_set import Edition
+from computekg.ingest.sources.other_tables import OtherTableError
 from computekg.ingest.sources.registry import RECOGNISED
 from computekg.ingest.statements import TableWriter
 from computekg.rdf.triples import Triple
@@ -28,6 +30,14 @@ RESERVED_SOURCES = frozenset({*RECOGNISED, "catalogue", "catalogue-model-labelle
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".xlsm", ".xlsb", ".ods", ".jsonl", ".ndjson")
 
 
+class Contents(Enum):
+    DATA_SET = auto()
+    OWN_TABLE = auto()
+    LOOSE_TABLE = auto()  # read as the user's own, though many of its columns are not
+    RDF = auto()
+    OTHER = auto()
+
+
 @dataclass
 class Imported:
     tables: list[Table] = field(default_factory=list)
@@ -35,6 +45,7 @@ class Imported:
     restored: Record | None = None
     notes: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    holds: Contents = Contents.OTHER
 
 
 def holds_rdf(file: InputFile) -> bool:
@@ -69,6 +80,7 @@ class _Importing:
 
     def add_rdf(self) -> None:
         rdf = read_rdf(self._file.path, self._file.shown, self._options.limits, self._options.encoding)
+        self.result.holds = Contents.RDF
         self.result.notes += rdf.notes
         self.result.restored = rdf.restored
         if rdf.restored is None:
@@ -116,20 +128,25 @@ class _Importing:
         if self._file.is_workbook:
             return "no sheet has a header row that computekg knows"
         head = text_in(_head(self._file, HEAD_BYTES))
-        if head is None:
-            return "the file was not recognised"
         if not (first_line := head.text.strip("\0 \t\r\n").partition("\n")[0]):
             return "the file is empty"
         return f"the file, which starts with {quoted(first_line)}, was not recognised"
 
     def _add_table(self, grid: Grid, known: Recognition, tab: str) -> None:
         shown, layout = self._file.shown + (f":{tab}" if tab else ""), known.importer.layout
+        if self.result.holds is not Contents.DATA_SET:
+            own = Contents.LOOSE_TABLE if known.is_loose else Contents.OWN_TABLE
+            self.result.holds = Contents.DATA_SET if known.source else own
         if known.fit.missing or known.fit.rivals:
             self.result.problems += _header_problems(shown, known)
             return
         sheet = read_sheet(shown, grid, known.header_at, known.fit, self._options, published=known.source is not None)
         writer = TableWriter()
-        edition = known.importer.write(sheet, writer)
+        try:
+            edition = known.importer.write(sheet, writer)
+        except OtherTableError as other:
+            self.result.notes.append(str(other))
+            return
         _remark_on_table(sheet, known)
         self.result.notes += sheet.notes
         self.result.problems += sorted(sheet.problems, key=lambda problem: problem.row or 0)

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from computekg.errors import InputError, ParameterError
-from computekg.ingest.importing import Imported, holds_rdf, import_file
+from computekg.ingest.importing import Contents, Imported, holds_rdf, import_file
 from computekg.ingest.readers.confinement import Confinement
 from computekg.ingest.readers.files import InputFile, Unpacker
 from computekg.ingest.readers.options import ReadOptions
@@ -49,10 +49,12 @@ def read_inputs(paths: Sequence[Path], options: ReadOptions, progress: Progress 
         for done, file in enumerate(files):
             progress(f"Reading {file.name}", done, len(files))
             imports.append((file, _import(file, options, confinement)))
+    imports = _without_strays(imports, options)
     reading = _gathered([_unless_outranked(file, imported, imports) for file, imported in imports], unpacker.notes)
     if not reading.tables and not reading.exports and reading.restored is None:
         where = ", ".join(clean(str(path)) for path in paths)
-        raise InputError("\n  ".join([f"Found nothing to ingest in {where}. {LOOKED_FOR}.", *reading.notes]))
+        looked_for = "" if any(imported.holds is Contents.DATA_SET for _, imported in imports) else f" {LOOKED_FOR}."
+        raise InputError("\n  ".join([f"Found nothing to ingest in {where}.{looked_for}", *reading.notes]))
     return reading
 
 
@@ -83,6 +85,28 @@ def _import(file: InputFile, options: ReadOptions, confinement: Confinement) -> 
         return import_file(file, options)
     except InputError as error:
         return Imported(problems=[Problem("", str(error).removesuffix("."))])
+
+
+def _without_strays(
+    imports: Sequence[tuple[InputFile, Imported]], options: ReadOptions
+) -> list[tuple[InputFile, Imported]]:
+    """A publisher adds tables to its downloads. Read as the user's own, one would outrank the data set beside it."""
+    folders = {file.folder for file, imported in imports if not file.named and imported.holds is Contents.DATA_SET}
+
+    def is_stray(file: InputFile, imported: Imported) -> bool:
+        if imported.holds is Contents.DATA_SET or not (imported.tables or imported.problems):
+            return False
+        # People do keep their own tables in a folder with a data set, but hardly in its zip.
+        is_doubtful = imported.holds is Contents.LOOSE_TABLE or (file.is_zipped and imported.holds is not Contents.RDF)
+        return options.data_sets_only or (is_doubtful and file.folder in folders)
+
+    advice = "" if options.data_sets_only else " If it is your own, name the file itself."
+    return [
+        (file, Imported(notes=[f"{file.shown}: skipped, no known table of the data set that it came with.{advice}"]))
+        if is_stray(file, imported)
+        else (file, imported)
+        for file, imported in imports
+    ]
 
 
 def _unless_outranked(file: InputFile, imported: Imported, imports: Sequence[tuple[InputFile, Imported]]) -> Imported:

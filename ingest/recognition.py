@@ -41,8 +41,18 @@ class Recognition(NamedTuple):
     @property
     def is_convincing(self) -> bool:
         """A table that was merely found in a folder or zip must look like ours by more than a name or two."""
-        understood = len(self.fit.places)
+        understood = _telling(self.fit)
         return self.source is not None or understood > 3 or understood > max(1, len(self.fit.unused))
+
+    @property
+    def is_loose(self) -> bool:
+        """Over a quarter of its columns mean nothing to us, as is usual for a table that was made for others."""
+        return 3 * len(self.fit.unused) > len(self.fit.places)
+
+
+def _telling(fit: Fit) -> int:
+    """How many of the known columns say what the table is about. Any table can have an id or a note."""
+    return sum(not column.occasional for column in fit.places)
 
 
 def recognise(grid: Grid) -> Recognition | None:
@@ -102,9 +112,9 @@ def _own(headers: Sequence[str]) -> Recognition | None:
     # A count of GPUs makes it a table of facilities, however many columns describe their chips.
     if own_facilities.GPU_COUNT in fits[0][1].places:
         fits = fits[:1]
-    importer, fit = max(fits, key=lambda pair: (len(pair[1].places), not pair[1].missing))
-    if len(fit.places) > 1 or (fit.places and not fit.missing and _stands_alone(fit)):
-        return Recognition(2 * len(fit.places) + (not fit.missing), importer, None, fit)
+    importer, fit = max(fits, key=lambda pair: (_telling(pair[1]), not pair[1].missing))
+    if _telling(fit) > 1 or (_telling(fit) and not fit.missing and _stands_alone(fit)):
+        return Recognition(2 * _telling(fit) + (not fit.missing), importer, None, fit)
     return None
 
 

@@ -39,6 +39,9 @@ class InputFile:
     """The day on its entry in a zip."""
     is_workbook: bool = False
     size: int = 0
+    folder: str = ""
+    """Tells the folder that it was found in, on disk or inside a zip, from all others."""
+    is_zipped: bool = False
 
 
 class Unpacker:
@@ -66,7 +69,9 @@ class Unpacker:
         for folder, folders, names in os.walk(top, onerror=_raise):
             folders[:] = sorted(name for name in folders if not _is_hidden(name))
             for path in (Path(folder, name) for name in sorted(names) if not _is_hidden(name)):
-                file = InputFile(path, _safe(path.name), _safe(path.relative_to(top).as_posix()), named=False)
+                file = InputFile(
+                    path, _safe(path.name), _safe(path.relative_to(top).as_posix()), named=False, folder=folder
+                )
                 if path.is_file() and not _PROSE.fullmatch(file.name.lower()):
                     yield file
                 else:
@@ -114,6 +119,7 @@ class Unpacker:
             if any(map(_is_hidden, inside.parts)):
                 continue
             found = InputFile(file.path, inside.name, f"{file.shown}/{inside}", named=False, stamped=_stamp(member))
+            found = replace(found, folder=f"{file.path}/{inside.parent}", is_zipped=True)
             if _PROSE.fullmatch(found.name.lower()):
                 self._skip(found.shown)
                 continue

@@ -18,3 +18,5 @@ class ReadOptions:
     date_order: DateOrder | None = None
     decimal: DecimalMark | None = None
     encoding: str | None = None
+    data_sets_only: bool = field(default=False, kw_only=True)
+    """The files are a publisher's, so nothing in them is the user's own."""

@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from computekg.ingest.readers.columns import Column, parsed, within
+from computekg.ingest.readers.columns import Column, Holds, parsed, within
+from computekg.ingest.readers.conventions import Conventions
+from computekg.ingest.readers.grid import Cell, lines_of
 
 
 class Named(NamedTuple):
@@ -49,7 +51,12 @@ def split_names(text: str) -> list[Named]:
 
 
 def own_names(*headers: str) -> Column[list[str]]:
-    return parsed(split_own_names, *headers)
+    def read(cell: Cell, conventions: Conventions) -> list[str]:
+        if len(lines := lines_of(cell)) > 1:
+            conventions.assumptions.add("each line of a cell was read as a name")
+        return split_own_names(";".join(lines))
+
+    return Column(headers, Holds.TEXT, read)
 
 
 def split_own_names(text: str) -> list[str]:

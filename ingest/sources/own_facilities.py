@@ -1,7 +1,5 @@
 """A user's table of facilities."""
 
-import re
-
 from computekg.ingest.identity.countries import find_country, near_countries
 from computekg.ingest.identity.names import folded
 from computekg.ingest.readers.columns import (
@@ -21,16 +19,14 @@ from computekg.ingest.readers.layouts import Layout
 from computekg.ingest.readers.problems import spans
 from computekg.ingest.readers.sheets import Row, Sheet
 from computekg.ingest.sources.cells import state_power
-from computekg.ingest.sources.name_lists import own_names, split_own_names
+from computekg.ingest.sources.chip_cells import chips_column
+from computekg.ingest.sources.name_lists import own_names
 from computekg.ingest.sources.own_remarks import REMARKS, remarks_of
 from computekg.ingest.statements import Node, TableWriter, Value, entity_kind, name_iri, own_name_iri
 from computekg.ontology.fields import FACILITY_FIELDS, Field
 from computekg.ontology.kinds import ANY_KIND
 from computekg.rdf.terms import CKG, INFRA
 
-_COUNT = r"(?P<count>\d{1,3}(?:[,. ']\d{3}){1,4}|\d{1,15})"
-_COUNT_FIRST = re.compile(rf"{_COUNT} ?[x×] ?(?P<chip>\S.*)")
-_COUNT_LAST = re.compile(rf"(?P<chip>\S.*?) [x×] ?{_COUNT}")
 _STATUSES = {
     "operational": (
         *("operating", "existing", "active", "live", "online", "running"),
@@ -70,19 +66,6 @@ def known_country(cell: str) -> str:
     return cell
 
 
-def _accelerators(cell: str) -> dict[str, int | None]:
-    """Names, each perhaps with its count, as in `512 x H100; B200 x 64`."""
-    chips: dict[str, int | None] = {}
-    for piece in split_own_names(re.sub(r",(?!\d{3})", ";", cell)):
-        if counted := _COUNT_FIRST.fullmatch(piece) or _COUNT_LAST.fullmatch(piece):
-            chips[counted["chip"]] = (chips.get(counted["chip"]) or 0) + int(re.sub(r"\D", "", counted["count"]))
-        elif re.fullmatch(r"[\d.,' ]+", piece):
-            raise CellError("is a number, and this column names accelerators; call a column of counts gpu_count")
-        else:
-            chips.setdefault(piece, None)
-    return chips
-
-
 def _column(field: Field) -> Column[Value]:
     if field.property == CKG.status:
         return choice(_STATUSES, field.name, *field.headers)
@@ -101,8 +84,7 @@ NAME = required(
 KIND = choice(_KINDS, "kind", "facility kind")
 COUNTRY = parsed(known_country, "country", "country code", "country name", "nation", "land", "pays", "país")
 LOCATION = text("location", "address", "city")
-ACCELERATORS = parsed(
-    _accelerators,
+ACCELERATORS = chips_column(
     *("accelerator", "accelerator type", "accelerator model", "GPU type", "GPU model", "chip type", "chip model"),
     *("GPU", "chip", "hardware"),
 )
@@ -166,9 +148,9 @@ def write(sheet: Sheet, writer: TableWriter) -> None:
             of_whole.state(INFRA.hasPart, node.iri)
     for rows in rows_of.values():
         totals = [_write_chips(row, nodes[row]) for row in rows]
-        chips = [chip for row in rows for chip in row[ACCELERATORS] or {}]
+        chips = [chip for row in rows for chip in _chip_counts(row)]
         # With one row for each type of chip, each row counts its own.
-        if len(rows) > 1 and len(chips) == len(set(chips)) and all(row[ACCELERATORS] for row in rows):
+        if len(rows) > 1 and len(chips) == len(set(chips)) and all(map(_chip_counts, rows)):
             nodes[rows[0]].add(INFRA.hasGPUCount, None if None in totals else sum(filter(None, totals)))
         else:
             for row, total in zip(rows, totals, strict=True):
@@ -194,9 +176,16 @@ def _places(rows: list[Row]) -> dict[Row, str]:
     return {row: "|".join(own).rstrip("|") for row, own in cells.items()}
 
 
+def _chip_counts(row: Row) -> dict[str, int | None]:
+    return cell.counts if (cell := row[ACCELERATORS]) else {}
+
+
 def _write_chips(row: Row, node: Node) -> int | None:
     """Returns the row's number of accelerators."""
-    chips, total = row[ACCELERATORS] or {}, row[GPU_COUNT]
+    chips, total = _chip_counts(row), row[GPU_COUNT]
+    if (cell := row[ACCELERATORS]) and (total is None or len(chips) > 1):
+        for doubt in cell.doubts:
+            node.warn(doubt)
     for chip, number in chips.items():
         if number is None and len(chips) == 1 and isinstance(total, int):
             number = total
