@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 
+from computekg.ingest.build.bare_rows import bare_rows
 from computekg.ingest.build.chip_sums import stale_equivalents, uneven_chip_sums
 from computekg.ingest.build.claims import Claims
 from computekg.ingest.build.counting import places_in_totals
@@ -103,6 +104,7 @@ def reason(assembly: Assembly, progress: Progress = silent) -> Build:
         assembly.warnings,
         provenance.row_warnings(),
         uneven_chip_sums(graph, provenance),
+        bare_rows(provenance),
         stale_equivalents(graph, provenance),
         unmatched_names(assembly.identities, provenance),
         outside_dl(assembly.vocabulary.graph),
