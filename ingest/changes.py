@@ -1,14 +1,19 @@
 """What differs between two states of the graph, as entities and fields."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from computekg.ingest.build.assemble import Assembly
 from computekg.ontology.fields import FIELDS_BY_PROPERTY
+from computekg.rdf.literals import plain_text, text_of
 from computekg.rdf.terms import CKG, RDF, RDFS, SKOS, local_name
-from computekg.rdf.triples import Term
+from computekg.rdf.triples import Graph, Term
+from computekg.store.numbered import NumberedDataset, NumberedGraph, Numbering
 
+_STATED = "stated"
+_OWNER = "owner"
 _SPELLINGS = (SKOS.altLabel, CKG.formerId, CKG.id, CKG.kind)
 _OF_STOCK = (CKG.stockOwner, CKG.ownerGroup, CKG.stockModel, CKG.observedOn)
 
@@ -41,42 +46,85 @@ class Changes:
         return Counter((item.change, item.kind) for item in self.items)
 
 
-def compare(before: Assembly, after: Assembly) -> Changes:
-    """Compares stated facts; what is inferred from them follows."""
-    old, new = before.provenance.entities, after.provenance.entities
-    items = [EntityChange("added", e.id, e.name, e.kind) for iri, e in new.items() if iri not in old]
-    for iri, entity in old.items():
-        if iri not in new:
-            heir = after.identities.registry.with_id(entity.id)
-            items.append(EntityChange("removed", entity.id, entity.name, entity.kind, (), heir.id if heir else None))
-    for iri, predicates in _touched(before, after).items():
-        changed = (_field_change(iri, predicate, before, after) for predicate in sorted(predicates))
+def stated_facts(assembly: Assembly, numbering: Numbering | None = None) -> NumberedDataset:
+    """The start of a snapshot's graphs: the facts before any reasoning, which are what `compare` looks at."""
+    graphs, provenance = NumberedDataset(numbering), assembly.provenance
+    graphs.set_aside(_STATED, assembly.graph)
+    owners = ((part, _OWNER, owner) for claims in provenance.claims for part, owner in claims.owners.items())
+    graphs.set_aside(_OWNER, owners)
+    return graphs
+
+
+class _State:
+    """As much of a snapshot's stated facts as the comparison has needed."""
+
+    def __init__(self, graphs: NumberedDataset) -> None:
+        nothing = NumberedGraph(graphs.numbering, {})
+        self.stated = graphs.aside.get(_STATED, nothing)
+        self._owners = graphs.aside.get(_OWNER, nothing)
+        self.graph = Graph()
+        self.owners: dict[Term, str] = {}
+        self.entities = self.graph.by_predicate.setdefault(CKG.id, {})
+
+    def identify(self, nodes: Collection[Term]) -> None:
+        self.graph.update(self.stated.only(CKG.id, CKG.kind, RDFS.label).about(nodes))
+        self.owners.update((part, str(owner)) for part, _, owner in self._owners.about(nodes))
+
+    def describe(self, nodes: Collection[Term]) -> set[Term]:
+        """Returns the parts that they link to."""
+        facts = list(self.stated.about(nodes))
+        self.graph.update(facts)
+        values: set[Term] = {value for _, _, value in facts if isinstance(value, str)}
+        self.identify(values)
+        return values & self.owners.keys()
+
+    def change(self, how: Literal["added", "changed", "removed"], iri: str) -> EntityChange:
+        entity_id, name, kind = (self.graph.text(iri, part) or "" for part in (CKG.id, RDFS.label, CKG.kind))
+        return EntityChange(how, entity_id, name, kind)
+
+    def text(self, term: Term) -> str:
+        if not isinstance(term, str):
+            return plain_text(term)
+        return (self.graph.text(term, RDFS.label) if term in self.entities else None) or local_name(term)
+
+
+def compare(before: NumberedDataset, after: NumberedDataset) -> Changes:
+    """Compares stated facts; what is inferred from them follows. Both must have the same numbering."""
+    old, new = _State(before), _State(after)
+    gone, come = old.stated - new.stated, new.stated - old.stated
+    subjects = gone.subjects() | come.subjects()
+    for state in (old, new):
+        state.identify(subjects)
+    items = [new.change("added", iri) for iri in new.entities.keys() - old.entities.keys()]
+    if removed := [old.change("removed", iri) for iri in old.entities.keys() - new.entities.keys()]:
+        heirs = {text_of(known_as): iri for iri, _, known_as in come.only(CKG.formerId, CKG.id)}
+        items += (replace(item, merged_into=new.graph.text(heirs.get(item.id, ""), CKG.id)) for item in removed)
+    for iri, predicates in _touched(old, new, subjects, (gone, come)).items():
+        changed = (_field_change(iri, predicate, old, new) for predicate in sorted(predicates.difference(_SPELLINGS)))
         if fields := tuple(field for field in changed if field.before or field.after):
-            items.append(EntityChange("changed", new[iri].id, new[iri].name, new[iri].kind, fields))
+            items.append(replace(new.change("changed", iri), fields=fields))
     return Changes(sorted(items, key=lambda item: (item.change, item.kind, item.id)))
 
 
-def _touched(before: Assembly, after: Assembly) -> dict[str, set[str]]:
+def _touched(old: _State, new: _State, subjects: set[str], differing: Iterable[NumberedGraph]) -> dict[str, set[str]]:
     """The entities that are in both states, each with the properties that may differ."""
-    kept = before.provenance.entities.keys() & after.provenance.entities.keys()
+    parts = {part: new.owners[part] for part in subjects if part in new.owners}
+    for state in (old, new):
+        state.identify(set(parts.values()))
+    kept = old.entities.keys() & new.entities.keys()
+    for state in (old, new):
+        state.describe(state.describe(kept))
     touched: dict[str, set[str]] = {}
-    changed_parts: dict[str, set[Term]] = {}
-    for predicate in {*before.graph.by_predicate, *after.graph.by_predicate}.difference(_SPELLINGS):
-        old, new = before.graph.pairs(predicate), after.graph.pairs(predicate)
-        for subject in old.keys() | new.keys() if old else new:
-            if old.get(subject) == new.get(subject):
-                continue
-            if subject in kept:
-                touched.setdefault(subject, set()).add(predicate)
-            elif (owner := after.provenance.entity(subject)) and owner.iri in kept:
-                changed_parts.setdefault(owner.iri, set()).add(subject)
-    for iri, parts in changed_parts.items():
-        links = (predicate for predicate in after.graph.by_predicate if parts & after.graph.objects(iri, predicate))
-        touched.setdefault(iri, set()).update(links)
+    for graph in differing:
+        for iri, predicate, _ in graph.about(kept):
+            touched.setdefault(iri, set()).add(predicate)
+    for iri, predicate, value in new.stated.about(kept):
+        if isinstance(value, str) and parts.get(value) == iri:
+            touched.setdefault(iri, set()).add(predicate)
     return touched
 
 
-def _field_change(iri: str, predicate: str, before: Assembly, after: Assembly) -> FieldChange:
+def _field_change(iri: str, predicate: str, before: _State, after: _State) -> FieldChange:
     old, new = ({_written(value, state) for value in state.graph.objects(iri, predicate)} for state in (before, after))
     return FieldChange(_field_name(predicate), tuple(sorted(old - new)), tuple(sorted(new - old)))
 
@@ -87,15 +135,15 @@ def _field_name(predicate: str) -> str:
     return "name" if predicate == RDFS.label else local_name(predicate)
 
 
-def _written(value: Term, state: Assembly) -> str:
-    graph, provenance = state.graph, state.provenance
-    if not isinstance(value, str) or value in provenance.entities or not provenance.entity(value):
-        return provenance.text(value)
+def _written(value: Term, state: _State) -> str:
+    graph = state.graph
+    if not isinstance(value, str) or value in state.entities or value not in state.owners:
+        return state.text(value)
     if amount := graph.text(value, CKG.stockH100Equivalents):
-        *what, day = (provenance.text(fact) for link in _OF_STOCK for fact in sorted(graph.objects(value, link)))
+        *what, day = (state.text(fact) for link in _OF_STOCK for fact in sorted(graph.objects(value, link)))
         return f"{' '.join(what)} on {day}: {amount} H100 equivalents"
     facts = (
-        f"{_field_name(predicate)} {provenance.text(fact)}"
+        f"{_field_name(predicate)} {state.text(fact)}"
         for predicate in graph.by_predicate
         if predicate != RDF.type
         for fact in graph.objects(value, predicate)

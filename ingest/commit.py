@@ -1,6 +1,5 @@
 """Everything that makes a commit: init, ingest, remove and rollback."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from computekg.collector import without_collection
 from computekg.errors import ComputekgError, InputError, NotFoundError, StaleError
 from computekg.ingest.build.assemble import assemble, build, reason
 from computekg.ingest.catalogue.loading import catalogue_tables
-from computekg.ingest.changes import Changes, compare
+from computekg.ingest.changes import Changes, compare, stated_facts
 from computekg.ingest.editions import TableOutcome, merge
 from computekg.ingest.export_edits import edits_only
 from computekg.ingest.reading import Reading, ReadOptions, read_inputs
@@ -22,11 +21,11 @@ from computekg.progress import Progress
 from computekg.rdf.triples import Graph
 from computekg.reasoner.check.findings import Finding, Severity
 from computekg.store.local import LocalStore, Writer
+from computekg.store.numbered import Numbering
 from computekg.store.record import EditionBasis, Record, Table, Tier
 from computekg.wording import counted
 
 _BUILT_IN = (Tier.CATALOGUE, Tier.MODEL_LABELLED)
-_ROLLED_BACK = re.compile(r"Roll back to commit (\d+)")
 _MOST_SHOWN = 20
 
 
@@ -129,7 +128,8 @@ class Committer:
             target = self._steps_back(steps) if to is None else to
             record = self._store.record(target)
             message = f"Roll back to commit {target}"
-            return self._commit(None if dry_run else writer, self._store.record(), record, message, accepted=record)
+            committing = None if dry_run else writer
+            return self._commit(committing, self._store.record(), record, message, accepted=record, returns_to=target)
 
     def diff(self, before: int | None, after: int | None) -> Changes:
         """By default the newest commit against the one before it."""
@@ -137,12 +137,13 @@ class Committer:
         before = after - 1 if before is None else before
         with without_collection():
             records = (self._store.record(number) if number else () for number in (before, after))
-            return compare(*(assemble(record, self._progress) for record in records))
+            numbering = Numbering()
+            return compare(*(stated_facts(assemble(record, self._progress), numbering) for record in records))
 
     def _steps_back(self, steps: int) -> int:
         """A rollback stands where its target stood, so that a second one goes further back."""
         log = self._store.log()
-        returns = {commit.number: int(found[1]) for commit in log if (found := _ROLLED_BACK.fullmatch(commit.message))}
+        returns = {commit.number: commit.rolled_back_to for commit in log if commit.rolled_back_to is not None}
         number = log[0].number
         for done in range(steps):
             while number in returns:
@@ -181,13 +182,14 @@ class Committer:
         message: str,
         gapless: set[str] | None = None,
         accepted: Record | None = None,
+        returns_to: int | None = None,
     ) -> Summary:
         """Builds and checks the new record, and commits it if there is a writer.
 
         The contradictions of `accepted`, by default the old record, are no reason to refuse it.
         """
         assembly = assemble(new, self._progress)
-        changes = compare(assemble(old, self._progress), assembly)
+        graphs = stated_facts(assembly)
         built = reason(assembly, self._progress)
         if contradictions := new_contradictions(built.findings, old if accepted is None else accepted):
             raise RefusedError(counted(len(contradictions), "contradiction"), contradictions)
@@ -196,7 +198,12 @@ class Committer:
             gaps = [finding for finding in built.findings if finding.severity is Severity.GAP]
             if gaps := [gap for gap in gaps if any(claims.speaks_of(gap.iri or "") for claims in ours)]:
                 raise RefusedError(f"--strict found {counted(len(gaps), 'gap')}", gaps)
-        commit = writer.commit(new, built.dataset, message, self._progress) if writer else None
+        if writer:
+            graphs.add(built.dataset)
+        previous = self._store.previous(graphs)
+        before = previous.graphs if previous else stated_facts(assemble(old, self._progress), graphs.numbering)
+        changes = compare(before, graphs)
+        commit = writer.commit(new, graphs, message, self._progress, previous, returns_to) if writer else None
         snapshot = commit.id if commit else self._store.current_id()
         return Summary(commit.number if commit else None, changes=changes, findings=built.findings, snapshot=snapshot)
 

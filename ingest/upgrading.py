@@ -3,24 +3,28 @@
 from collections.abc import Callable
 
 from computekg.collector import without_collection
-from computekg.ingest.build.assemble import build
+from computekg.ingest.build.assemble import assemble, build, reason
 from computekg.ingest.catalogue.loading import catalogue_tables
+from computekg.ingest.changes import stated_facts
 from computekg.progress import Progress
 from computekg.reasoner.check.findings import Finding, Severity
-from computekg.store.backend import Dataset
+from computekg.store.numbered import NumberedDataset
 from computekg.store.record import EditionBasis, Record
 
 
-def rebuild(record: Record, progress: Progress, say: Callable[[str], None]) -> Dataset:
+def rebuild(record: Record, progress: Progress, say: Callable[[str], None]) -> NumberedDataset:
     """It never refuses: the record was accepted once, and its owner needs the graph in order to mend it."""
     say("Building the graph from the record with this release's rules. This is done once.")
     with without_collection():
-        built = build(record, progress)
+        assembly = assemble(record, progress)
+        graphs = stated_facts(assembly)
+        built = reason(assembly, progress)
+        graphs.add(built.dataset)
     if _contradictions(built.findings):
         say("These rules find contradictions in it: `computekg check --severity contradiction` lists them.")
     if _has_older_catalogue(record):
         say("The store has another release's starter catalogue. `computekg init` updates it, and loses nothing.")
-    return built.dataset
+    return graphs
 
 
 def new_contradictions(findings: list[Finding], accepted: Record) -> list[Finding]:

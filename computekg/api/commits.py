@@ -3,6 +3,7 @@
 import tempfile
 from dataclasses import dataclass, replace
 from datetime import date, datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -100,10 +101,11 @@ class Commits(Handle):
 
     def verify(self, *, repair: bool = False) -> Verdict:
         """Checks every file of the store against its checksum; `repair` rebuilds from the record."""
-        from computekg.ingest.build.assemble import build
+        from computekg.ingest.upgrading import rebuild
 
         self.close()
-        repairs = self._local.repair(lambda record: build(record).dataset, progress=self._progress) if repair else []
+        build = partial(rebuild, progress=self._progress, say=lambda note: None)
+        repairs = self._local.repair(build, progress=self._progress) if repair else []
         return Verdict([str(damage) for damage in self._local.verify()], repairs)
 
     def _existing(self) -> "Committer":

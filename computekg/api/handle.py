@@ -62,7 +62,8 @@ class Handle:
     def _rebuild(self, record: Record) -> Dataset:
         from computekg.ingest.upgrading import rebuild
 
-        return rebuild(record, self._progress, self._say)
+        # The user hears of it when the current graph is rebuilt, and not for a tag's or an earlier commit's.
+        return rebuild(record, self._progress, self._say if record == self._local.record() else lambda note: None)
 
     def _session(self) -> Session:
         store = self._store()

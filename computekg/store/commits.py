@@ -1,5 +1,6 @@
 """A commit and its manifest, which lists the tables of the record."""
 
+import re
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
@@ -10,6 +11,8 @@ from computekg.store.layout import FORMAT_VERSION, Layout, commit_number
 from computekg.store.record import EditionBasis, Source, Table, Tier
 from computekg.store.tables import StoredStatements
 
+_ROLLBACK_OF_THE_FIRST_RELEASE = re.compile(r"Roll back to commit (\d+)")
+
 
 @dataclass(frozen=True)
 class Commit:
@@ -19,6 +22,8 @@ class Commit:
     message: str
     tables: tuple[Table, ...]
     """The whole record. A table's statements are read only if they are used."""
+    rolled_back_to: int | None = None
+    """For a rollback, the number of the commit whose record it restores."""
 
     @property
     def number(self) -> int:
@@ -36,6 +41,7 @@ def manifest_of(commit: Commit) -> bytes:
             "id": commit.id,
             "time": commit.time.isoformat(),
             "message": commit.message,
+            "rolled_back_to": commit.rolled_back_to,
             "tables": [_entry(table) for table in commit.tables],
         }
     )
@@ -48,8 +54,14 @@ def read_commit(layout: Layout, commit_id: str, copy: Path | None = None) -> Com
     layout.require_known(manifest.get("version", FORMAT_VERSION))
     if manifest.get("id") != commit_id:
         raise DamageError(path, f"does not describe commit {commit_id}")
+    return parse_commit(layout, manifest)
+
+
+def parse_commit(layout: Layout, manifest: dict[str, Any]) -> Commit:
     tables = tuple(_table(layout, entry) for entry in manifest["tables"])
-    return Commit(commit_id, datetime.fromisoformat(manifest["time"]), manifest["message"], tables)
+    worded = _ROLLBACK_OF_THE_FIRST_RELEASE.fullmatch(manifest["message"])
+    target = manifest.get("rolled_back_to", int(worded[1]) if worded else None)
+    return Commit(manifest["id"], datetime.fromisoformat(manifest["time"]), manifest["message"], tables, target)
 
 
 def stored(table: Table) -> StoredStatements:
@@ -57,8 +69,12 @@ def stored(table: Table) -> StoredStatements:
     return table.statements
 
 
-# The keys are spelt out, so that renaming a field in the code cannot change the format.
 def _entry(table: Table) -> dict[str, Any]:
+    return {**described(table), "statements": stored(table).digest, "statement_count": len(table.statements)}
+
+
+# The keys are spelt out, so that renaming a field in the code cannot change the format.
+def described(table: Table) -> dict[str, Any]:
     source = table.source
     return {
         "source": {
@@ -74,8 +90,6 @@ def _entry(table: Table) -> dict[str, Any]:
         "file_sha256": table.sha256,
         "edition": table.edition.isoformat(),
         "edition_basis": table.edition_basis.value,
-        "statements": stored(table).digest,
-        "statement_count": len(table.statements),
     }
 
 

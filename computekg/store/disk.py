@@ -5,6 +5,7 @@ import fcntl
 import hashlib
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -35,6 +36,8 @@ class DamageError(StoreError):
 
 MISSING = "is missing"
 ALTERED = "does not match its checksum"
+
+_UNSUPPORTED = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOTTY)
 
 
 @contextmanager
@@ -81,12 +84,7 @@ def _flushed_drive(descriptor: int) -> bool:
     try:
         fcntl.fcntl(descriptor, command)
     except OSError as error:
-        if error.errno in (
-            errno.ENOTSUP,
-            errno.EOPNOTSUPP,
-            errno.EINVAL,
-            errno.ENOTTY,
-        ):  # As on a network share.
+        if error.errno in _UNSUPPORTED:  # As on a network share.
             return False
         raise
     return True
@@ -97,6 +95,15 @@ def place(content: bytes, path: Path, draft: Path) -> None:
     draft.write_bytes(content)
     sync(draft)
     draft.replace(path)
+
+
+def link_or_copy(file: Path, copy: Path) -> None:
+    try:
+        os.link(file, copy)
+    except OSError:
+        draft = copy.with_name(copy.name + ".draft")
+        shutil.copyfile(file, draft)
+        draft.replace(copy)
 
 
 def sealed(content: dict[str, Any]) -> bytes:

@@ -19,6 +19,10 @@ def commit_number(commit_id: str) -> int:
     return int(commit_id.partition("-")[0])
 
 
+def is_commit_id(text: str) -> bool:
+    return _COMMIT_ID.fullmatch(text) is not None
+
+
 def commit_of(snapshot_name: str) -> str:
     """A snapshot's folder is named `ID`, or `ID.RULES` if it was built after its commit."""
     return snapshot_name.partition(".")[0]
@@ -42,6 +46,7 @@ class Layout:
         self.commits = root / "commits"
         self.tables = root / "tables"
         self.snapshots = root / "snapshots"
+        self.tags = root / "tags"
         self.work = root / "work"
         self.salvage = root / "salvage"
         self._marker_draft = root / "format.json.draft"
@@ -63,8 +68,8 @@ class Layout:
         return _newest_first(sorted(set(map(commit_of, self.snapshot_names()))))
 
     def traces(self) -> list[str]:
-        """Every commit that has a manifest or a snapshot, whatever the pointer says; newest first."""
-        return _newest_first(sorted({*self.commit_ids(), *self.snapshot_ids()}))
+        """Every commit that has a manifest or its own snapshot, whatever the pointer says; newest first."""
+        return _newest_first(sorted({*self.commit_ids(), *self.snapshot_names()}))
 
     def table_digests(self) -> list[str]:
         return [name.removesuffix(".nt.gz") for name in names_in(self.tables) if name.endswith(".nt.gz")]

@@ -2,21 +2,26 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from computekg.errors import NotFoundError, StoreError
 from computekg.progress import Progress, silent
-from computekg.store.commits import Commit, read_commit
+from computekg.store.commits import Commit, manifest_of, read_commit
 from computekg.store.disk import Damage, DamageError, sync, writing
-from computekg.store.layout import Layout, commit_number
+from computekg.store.layout import Layout, commit_number, is_commit_id
 from computekg.store.locks import writer_lock
 from computekg.store.rebuilding import Build, open_rebuilt
 from computekg.store.record import Record
 from computekg.store.repair import repair, survey
 from computekg.store.rules import rules_version
 from computekg.store.snapshots import LocalSnapshot, rules_of
+from computekg.store.tags import Tag, read_tag, readable_tags, tag_names
 from computekg.store.writer import Writer
+
+if TYPE_CHECKING:
+    from computekg.store.loading import Previous
+    from computekg.store.numbered import NumberedDataset
 
 __all__ = ["Commit", "Damage", "LocalSnapshot", "LocalStore", "Writer"]
 
@@ -55,11 +60,66 @@ class LocalStore:
                 if self.current_id() == current:
                     raise
 
-    def _open(self, commit_id: str) -> LocalSnapshot:
-        layout, own = self._layout, self._layout.snapshots / commit_id
-        if self._build is None or rules_of(own) == rules_version():
-            return LocalSnapshot(layout, own)
-        return open_rebuilt(layout, commit_id, partial(read_commit, layout, commit_id), self._build, self._progress)
+    def open_at(self, point: str | int) -> LocalSnapshot:
+        """The snapshot of a tag, or of a kept commit by its number or id. One that is not there is built."""
+        if not self._is_tag(point):
+            return self._open(self.commit_at(point).id, may_be_missing=True)
+        tag = self.tag(str(point))
+        snapshot = self._open(tag.commit.id, tag, may_be_missing=True)
+        snapshot.tag = tag
+        return snapshot
+
+    def _open(self, commit_id: str, tag: Tag | None = None, may_be_missing: bool = False) -> LocalSnapshot:
+        layout, own, build = self._layout, self._layout.snapshots / commit_id, self._build
+        tables = Layout(layout.tags / tag.name) if tag else layout
+        if build is None or ((own.exists() or not may_be_missing) and rules_of(own) == rules_version()):
+            return LocalSnapshot(tables, own)
+
+        def write(folder: Path) -> None:
+            from computekg.store.loading import build_snapshot
+            from computekg.store.numbered import NumberedDataset
+
+            commit = tag.commit if tag else read_commit(layout, commit_id)
+            graphs = NumberedDataset.of(build(commit.tables))
+            build_snapshot(folder, graphs, manifest_of(commit), self._progress, self.previous(graphs))
+
+        # The release that made a tag can then still answer from the very snapshot that was cited.
+        spared = [f"{commit_id}.{each.rules}" for each in readable_tags(layout)]
+        return open_rebuilt(layout, commit_id, tables, write, spared)
+
+    def previous(self, graphs: "NumberedDataset") -> "Previous | None":
+        """The current snapshot, to compare with these graphs; None if it is outdated, damaged or not there."""
+        from computekg.store.loading import Previous
+
+        names = [name for current in self._history()[:1] for name in (current, f"{current}.{rules_version()}")]
+        found = (Previous.read(self._layout.snapshots / name, graphs.numbering) for name in names)
+        return next(filter(None, found), None)
+
+    def tags(self) -> list[Tag]:
+        """The newest first."""
+        tags = []
+        for name in tag_names(self._layout):
+            with suppress(NotFoundError):  # It has just been deleted.
+                tags.append(self.tag(name))
+        return sorted(tags, key=lambda tag: (tag.time, tag.commit.number), reverse=True)
+
+    def tag(self, name: str) -> Tag:
+        return read_tag(self._layout, name)
+
+    def commit_at(self, point: str | int) -> Commit:
+        """By a tag, a number or an id."""
+        if self._is_tag(point):
+            return self.tag(str(point)).commit
+        history = self._history()
+        for commit_id in history:
+            if commit_id == point or (str(point).isdecimal() and commit_number(commit_id) == int(point)):
+                return read_commit(self._layout, commit_id)
+        kept = f"commits {commit_number(history[-1])} to {commit_number(history[0])}" if history else "no commits"
+        raise NotFoundError(f"There is no commit {point}: the history has {kept}.")
+
+    @staticmethod
+    def _is_tag(point: str | int) -> bool:
+        return isinstance(point, str) and not (point.isdecimal() or is_commit_id(point))
 
     def log(self) -> list[Commit]:
         """The commits whose records are kept, newest first."""
@@ -74,14 +134,10 @@ class LocalStore:
 
     def record(self, number: int | None = None) -> Record:
         """The record at a commit, by default the current one. Before the first commit it is empty."""
+        if number is not None:
+            return self.commit_at(number).tables
         history = self._history()
-        if number is None:
-            return read_commit(self._layout, history[0]).tables if history else ()
-        for commit_id in history:
-            if commit_number(commit_id) == number:
-                return read_commit(self._layout, commit_id).tables
-        kept = f"commits {commit_number(history[-1])} to {commit_number(history[0])}" if history else "no commits"
-        raise NotFoundError(f"There is no commit {number}: the history has {kept}.")
+        return read_commit(self._layout, history[0]).tables if history else ()
 
     @contextmanager
     def writer(self, wait: float = WAIT_SECONDS, progress: Progress = silent) -> Iterator[Writer]:

@@ -1,7 +1,6 @@
 """Finding damage, and rebuilding from the record without deleting what may be the only copy of a fact."""
 
 import os
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -11,12 +10,14 @@ from computekg.errors import StoreError
 from computekg.progress import Progress
 from computekg.store.backend import Dataset
 from computekg.store.commits import Commit, manifest_of, read_commit, stored
-from computekg.store.disk import ALTERED, Damage, DamageError, checksum, place, sync, writing
-from computekg.store.layout import Layout, commit_number
+from computekg.store.disk import ALTERED, Damage, DamageError, checksum, link_or_copy, place, sync, writing
+from computekg.store.layout import Layout, commit_number, commit_of
 from computekg.store.locks import pin
 from computekg.store.record import Record, Table
 from computekg.store.rules import rules_version
 from computekg.store.snapshots import MANIFEST_COPY, snapshot_damage
+from computekg.store.tag_repair import mend_tags, tag_damage
+from computekg.store.tags import readable_tags, tag_names
 from computekg.store.writer import empty_work, prune, write_commit
 
 
@@ -30,6 +31,7 @@ class Survey:
     commits: list[Commit] = field(default_factory=list)
     """Those whose manifest, or its copy in a snapshot, is readable; newest first."""
     bad_tables: set[str] = field(default_factory=set)
+    bad_snapshots: list[Path] = field(default_factory=list)
 
     @contextmanager
     def noting(self) -> Iterator[None]:
@@ -62,13 +64,20 @@ def survey(layout: Layout) -> Survey:
     _survey_snapshot(layout.snapshots / found.ids[0], found)
     if (rebuilt := layout.snapshots / f"{found.ids[0]}.{rules_version()}").is_dir():
         _survey_snapshot(rebuilt, found)
+    found.damage += [damage for name in tag_names(layout) for damage in tag_damage(layout, name)]
+    tagged = {tag.commit.id for tag in readable_tags(layout)} - {found.ids[0]}
+    for name in (name for commit_id in sorted(tagged) for name in (commit_id, f"{commit_id}.{rules_version()}")):
+        if (layout.snapshots / name).is_dir():  # Otherwise it is built on first use.
+            _survey_snapshot(layout.snapshots / name, found)
     return found
 
 
 def _survey_snapshot(folder: Path, found: Survey) -> None:
     with found.noting(), ExitStack() as pinned:
         pinned.callback(os.close, pin(folder))
-        found.damage += snapshot_damage(folder)
+        if damage := snapshot_damage(folder):
+            found.damage += damage
+            found.bad_snapshots.append(folder)
 
 
 def _survey_manifest(layout: Layout, commit_id: str, found: Survey) -> None:
@@ -85,6 +94,16 @@ def repair(layout: Layout, build: Callable[[Record], Dataset], progress: Progres
     found = survey(layout)
     if not found.damage:
         return []
+    with writing(layout.root, "Run the repair again."):
+        layout.make_folders()
+        empty_work(layout)
+        notes = mend_tags(layout)
+    return notes + _recommit(layout, survey(layout) if notes else found, build, progress)
+
+
+def _recommit(layout: Layout, found: Survey, build: Callable[[Record], Dataset], progress: Progress) -> list[str]:
+    if not found.damage:
+        return []
     if not found.commits:
         raise StoreError(
             f"The store at {layout.root} has no readable manifest, so it cannot be rebuilt. Nothing was changed. "
@@ -97,8 +116,6 @@ def repair(layout: Layout, build: Callable[[Record], Dataset], progress: Progres
     number = max(map(commit_number, [*found.ids, *layout.traces()])) + 1
     lost = [commit_id for commit_id in found.ids if commit_id not in {commit.id for commit in whole}]
     with writing(layout.root, "Run the repair again."):
-        layout.make_folders()
-        empty_work(layout)
         layout.mark()
         if lost:
             _salvage(layout, lost, whole)
@@ -108,6 +125,11 @@ def repair(layout: Layout, build: Callable[[Record], Dataset], progress: Progres
     try:
         earlier = [commit.id for commit in whole]
         write_commit(layout, number, earlier, record, dataset, f"Repair from commit {base.number}", progress)
+        with writing(layout.root, "Run the repair again."):
+            tagged = {tag.commit.id for tag in readable_tags(layout)}
+            for folder in found.bad_snapshots:
+                if commit_of(folder.name) in tagged:  # Pruning would keep it. Its tag's first reader builds another.
+                    folder.rename(layout.work / f"damaged-{folder.name}")
     finally:
         empty_work(layout)
     prune(layout)
@@ -143,16 +165,7 @@ def _salvage(layout: Layout, lost: list[str], whole: list[Commit]) -> None:
         copy = layout.salvage / file.relative_to(layout.root)
         copy.parent.mkdir(parents=True, exist_ok=True)
         if not copy.exists():
-            _link_or_copy(file, copy)
+            link_or_copy(file, copy)
     if layout.salvage.exists():
         for path in (*layout.salvage.rglob("*"), layout.salvage, layout.root):
             sync(path)
-
-
-def _link_or_copy(file: Path, copy: Path) -> None:
-    try:
-        os.link(file, copy)
-    except OSError:
-        draft = copy.with_name(copy.name + ".draft")
-        shutil.copyfile(file, draft)
-        draft.replace(copy)

@@ -1,32 +1,28 @@
-"""Immutable Oxigraph databases: how one is built, opened and checked."""
+"""Immutable Oxigraph databases: how one is opened and checked."""
 
 import os
 import weakref
-from collections.abc import Iterator, Sized
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import Self
 
 import pyoxigraph as ox
 
 from computekg.errors import StoreError
-from computekg.progress import Progress
-from computekg.rdf.ntriples import batches, read_rows, write_lines
+from computekg.rdf.ntriples import read_rows
 from computekg.rdf.terms import PREFIXES
 from computekg.rdf.triples import Row, Triple
-from computekg.store.backend import Dataset
 from computekg.store.commits import Commit, read_commit
-from computekg.store.disk import ALTERED, Damage, DamageError, checksum, read_sealed, sealed, sync
+from computekg.store.disk import ALTERED, Damage, DamageError, checksum, read_sealed
 from computekg.store.layout import Layout, commit_of
 from computekg.store.locks import pin
-from computekg.store.rules import rules_version
+from computekg.store.tags import Tag
 
 DATABASE = "oxigraph"
 INVENTORY = "files.json"
 MANIFEST_COPY = "commit.json"
-
-_BATCH = 20_000
+NUMBERED = "graphs.bin"
 
 
 class LocalSnapshot:
@@ -35,13 +31,15 @@ class LocalSnapshot:
     def __init__(self, layout: Layout, folder: Path, move_to: Path | None = None) -> None:
         """A draft is pinned before it moves into place, so that it cannot be pruned in between."""
         self._layout = layout
+        self.tag: Tag | None = None
+        """The tag by which it was opened."""
         self._unpin = weakref.finalize(self, os.close, pin(folder))
         try:
             self.folder = folder.rename(move_to) if move_to else folder
             self.id = commit_of(self.folder.name)
             self.path = self.folder / DATABASE
             self.rules = rules_of(self.folder)
-            if damage := next(_altered_files(self.folder), None):
+            if damage := next(altered_files(self.folder), None):
                 raise DamageError(damage.path, damage.problem)
             self._database: ox.Store | None = open_database(self.path)
         except BaseException:
@@ -115,48 +113,7 @@ def database_faults(path: Path) -> Iterator[None]:
         raise DamageError(path, f"cannot be read ({error})") from None
 
 
-def build_snapshot(folder: Path, dataset: Dataset, manifest: bytes, progress: Progress) -> None:
-    """Fill a new private folder, and put all of it on the disk."""
-    folder.mkdir()
-    _load(folder / DATABASE, dataset, progress)
-    for log in (folder / DATABASE).glob("LOG*"):
-        log.unlink()
-    (folder / MANIFEST_COPY).write_bytes(manifest)
-    files = [folder / MANIFEST_COPY, *sorted((folder / DATABASE).iterdir())]
-    inventory = {str(file.relative_to(folder)): [file.stat().st_size, checksum(file)] for file in files}
-    (folder / INVENTORY).write_bytes(sealed({"files": inventory, "rules": rules_version()}))
-    for path in (*files, folder / INVENTORY, folder / DATABASE, folder):
-        sync(path)
-
-
-def _load(path: Path, dataset: Dataset, progress: Progress) -> None:
-    try:
-        database = ox.Store(path)
-        # `bulk_load` would give blank nodes random names.
-        database.bulk_extend(chain.from_iterable(_parsed(dataset, progress)))
-        progress("Indexing the graph", 0, None)
-        database.optimize()
-    except (SyntaxError, UnicodeEncodeError) as error:
-        raise StoreError(f"The graph has a statement that is not valid RDF: {error}") from None
-    except RuntimeError as error:
-        raise OSError(str(error)) from error
-    finally:
-        # Dropping it is the only way to close it, and a traceback would keep it alive.
-        database = None  # type: ignore[assignment]
-
-
-def _parsed(dataset: Dataset, progress: Progress) -> Iterator[Iterator[ox.Quad]]:
-    sizes = [len(triples) for triples in dataset.values() if isinstance(triples, Sized)]
-    total = sum(sizes) if len(sizes) == len(dataset) else None
-    done = 0
-    for graph, triples in dataset.items():
-        for batch in batches(triples, _BATCH):
-            yield ox.parse(write_lines(batch, graph).encode(), ox.RdfFormat.N_QUADS)
-            done += len(batch)
-            progress("Storing the graph", done, total)
-
-
-def _altered_files(folder: Path) -> Iterator[Damage]:
+def altered_files(folder: Path) -> Iterator[Damage]:
     """Oxigraph checks its blocks too, but a scan that meets a damaged one can end early without an error."""
     for name, (_, digest) in read_sealed(folder / INVENTORY)["files"].items():
         try:
@@ -169,7 +126,7 @@ def _altered_files(folder: Path) -> Iterator[Damage]:
 def snapshot_damage(folder: Path) -> list[Damage]:
     """Every file that is not as it was written, or else why the database does not open."""
     try:
-        if not (found := list(_altered_files(folder))):
+        if not (found := list(altered_files(folder))):
             open_database(folder / DATABASE)
     except DamageError as error:
         return [error.damage]

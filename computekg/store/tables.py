@@ -60,16 +60,16 @@ class StoredStatements(Sequence[Triple]):
 def store_statements(layout: Layout, table: Table) -> StoredStatements:
     """Write the table's statements, unless a whole copy is there already."""
     statements = table.statements
-    if isinstance(statements, StoredStatements) and _is_whole(layout.table(statements.digest), statements.digest):
+    if isinstance(statements, StoredStatements) and is_whole(layout.table(statements.digest), statements.digest):
         return StoredStatements(layout, statements.digest, len(statements))
     packed = _pack(table)
     stored = StoredStatements(layout, hashlib.sha256(packed).hexdigest(), len(statements))
-    if not _is_whole(stored.path, stored.digest):
+    if not is_whole(stored.path, stored.digest):
         place(packed, stored.path, layout.work / stored.path.name)
     return stored
 
 
-def _is_whole(path: Path, digest: str) -> bool:
+def is_whole(path: Path, digest: str) -> bool:
     try:
         return checksum(path) == digest
     except DamageError:

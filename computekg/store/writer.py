@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
-from computekg.errors import StoreError
+from computekg.errors import ParameterError, StoreError
 from computekg.progress import Progress, silent
 from computekg.store.backend import Dataset
 from computekg.store.commits import Commit, manifest_of, read_commit
@@ -15,8 +16,21 @@ from computekg.store.disk import place, sync, writing
 from computekg.store.layout import Layout, commit_of, names_in
 from computekg.store.locks import remove_unless_pinned
 from computekg.store.record import Record
-from computekg.store.snapshots import build_snapshot
+from computekg.store.rules import rules_version
 from computekg.store.tables import store_statements
+from computekg.store.tags import (
+    Tag,
+    read_tag,
+    readable_tags,
+    record_fingerprint,
+    require_tag,
+    require_valid_name,
+    tag_names,
+    write_tag,
+)
+
+if TYPE_CHECKING:
+    from computekg.store.loading import Previous
 
 KEPT_COMMITS = 50
 
@@ -25,17 +39,74 @@ class Writer:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
 
-    def commit(self, record: Record, dataset: Dataset, message: str, progress: Progress = silent) -> Commit:
-        """Make `record`, and `dataset` as built from it, the store's state: all of it or nothing."""
+    def commit(
+        self,
+        record: Record,
+        dataset: Dataset,
+        message: str,
+        progress: Progress = silent,
+        previous: "Previous | None" = None,
+        rolled_back_to: int | None = None,
+    ) -> Commit:
+        """Make `record`, and `dataset` as built from it, the store's state: all of it or nothing.
+
+        With `previous`, a small change is applied to a copy of that snapshot.
+        """
         layout = self._layout
         history = layout.read_history()
         # Reading the manifest ensures that a damaged state is never buried under a new one.
         number = read_commit(layout, history[0]).number + 1 if history else 1
         prune(layout)
         try:
-            return write_commit(layout, number, history, record, dataset, message, progress)
+            return write_commit(layout, number, history, record, dataset, message, progress, previous, rolled_back_to)
         finally:
             prune(layout)
+
+    def tag(self, name: str, commit: Commit) -> Tag:
+        """A name never moves to another commit unless it is deleted first, as someone may have cited it."""
+        if held := self.tag_in_use(name, commit):
+            return held
+        tag = Tag(name, commit, _now(), rules_version(), record_fingerprint(commit.tables))
+        self.keep(tag)
+        return tag
+
+    def tag_in_use(self, name: str, commit: Commit) -> Tag | None:
+        """The tag, if the commit has it already. A name that is not free for the commit is refused."""
+        require_valid_name(name)
+        # Some file systems do not tell letter cases apart.
+        for taken in (taken for taken in tag_names(self._layout) if taken.lower() == name.lower()):
+            held = read_tag(self._layout, taken)
+            if (held.name, held.commit.id) != (name, commit.id):
+                advice = f"Choose another name, or run `computekg tag --delete {taken}`"
+                raise ParameterError("name", f"'{taken}' names commit {held.commit.number} already. {advice}")
+            return held
+        return None
+
+    def keep(self, tag: Tag) -> None:
+        """Adds a tag whose name is free. Its commit may be another store's."""
+        layout = self._layout
+        empty_work(layout)
+        try:
+            with writing(layout.root):
+                write_tag(layout, tag)
+            with writing(layout.root, f"The tag {tag.name} was made, but a power cut could still undo it."):
+                sync(layout.tags)
+        finally:
+            empty_work(layout)
+
+    def untag(self, name: str) -> None:
+        layout = self._layout
+        require_tag(layout, name)
+        empty_work(layout)
+        with writing(layout.root):
+            (layout.tags / name).rename(layout.work / f"tag-{name}")
+        with writing(layout.root, f"The tag {name} was deleted, but a power cut could still bring it back."):
+            sync(layout.tags)
+        prune(layout)
+
+
+def _now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
 
 
 def write_commit(
@@ -46,8 +117,12 @@ def write_commit(
     dataset: Dataset,
     message: str,
     progress: Progress,
+    previous: "Previous | None" = None,
+    rolled_back_to: int | None = None,
 ) -> Commit:
     """Everything that the pointer will lead to is on the disk before the pointer moves."""
+    from computekg.store.loading import build_snapshot  # Readers do without NumPy, which is slow to import.
+
     commit_id = f"{number}-{secrets.token_hex(6)}"
     draft = layout.work / commit_id
     with writing(layout.root):
@@ -55,9 +130,9 @@ def write_commit(
         for done, table in enumerate(record):
             progress("Storing the record", done, len(record))
             tables.append(replace(table, statements=store_statements(layout, table)))
-        commit = Commit(commit_id, datetime.now(UTC).replace(microsecond=0), message, tuple(tables))
+        commit = Commit(commit_id, _now(), message, tuple(tables), rolled_back_to)
         manifest = manifest_of(commit)
-        build_snapshot(draft, dataset, manifest, progress)
+        build_snapshot(draft, dataset, manifest, progress, previous)
         draft.rename(layout.snapshots / commit_id)
         place(manifest, layout.manifest(commit_id), draft)
         for folder in (layout.tables, layout.snapshots, layout.commits):
@@ -69,7 +144,7 @@ def write_commit(
 
 
 def prune(layout: Layout) -> None:
-    """Keep the current and pinned snapshots, their records, and the records of the latest commits.
+    """Keep the current, tagged and pinned snapshots, their records, and the records of the latest commits.
 
     A failure here loses nothing and is no failure of the commit; the next one tries again. In particular,
     a damaged manifest stops the pruning of tables, since it is not known which ones it needs.
@@ -79,8 +154,9 @@ def prune(layout: Layout) -> None:
         # The pointer must be durable before the state that it left is removed.
         sync(layout.root)
         history = layout.read_history()
+        kept = {*history[:1], *(tag.commit.id for tag in readable_tags(layout))}
         for name in layout.snapshot_names():
-            if commit_of(name) not in history[:1]:
+            if commit_of(name) not in kept:
                 remove_unless_pinned(layout.snapshots / name)
         for commit_id in set(layout.commit_ids()) - {*history, *layout.snapshot_ids()}:
             layout.manifest(commit_id).unlink()

@@ -15,7 +15,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from computekg.store.local import LocalStore
-from tests.store.invented import build, table
+from tests.store.invented import add, build
 
 _CALLS = ("mkdir", "rename", "replace", "link", "unlink", "rmdir", "fsync", "ftruncate", "pwrite")
 
@@ -59,8 +59,8 @@ class Countdown:
     def __call__(self, name, arguments):
         if name in self.immune:
             return
-        # In a run of syncs or progress reports the store is in one state, so the first stands for the rest.
-        if name != self.last or name not in ("fsync", "progress") or arguments == ("Indexing the graph",):
+        # In a run of syncs, links or progress reports the store is in one state, so the first stands for the rest.
+        if name != self.last or name not in ("fsync", "link", "progress") or arguments == ("Indexing the graph",):
             self.left -= 1
         self.last = name
         if self.reached:
@@ -76,10 +76,7 @@ def fill_disk():
 
 
 def commit(directory, progress):
-    store = LocalStore(directory)
-    with store.writer() as writer:
-        record = [*store.record(), table("new")]
-        writer.commit(record, build(record), "Add new", progress)
+    add(LocalStore(directory), "new", progress)
 
 
 def repair(directory, progress):

@@ -5,11 +5,13 @@ from datetime import date
 from decimal import Decimal
 from unittest.mock import patch
 
+from computekg.progress import silent
 from computekg.rdf.literals import literal
 from computekg.rdf.terms import CKG, GRAPH, ID, INFRA, OWL, RDF, RDFS, SKOS, XSD, source_graph
 from computekg.rdf.triples import Literal
 from computekg.store import rules
 from computekg.store.local import LocalStore
+from computekg.store.numbered import NumberedDataset
 from computekg.store.record import EditionBasis, Source, Table
 
 AWKWARD_TEXT = 'Zoë\'s "hall" 東京 😀\ttab\nline \\ # GRAPH ?g { <x> }'
@@ -26,11 +28,12 @@ def build(record):
     return {None: [triple for triples in graphs.values() for triple in triples], **graphs}
 
 
-def add(store, name):
+def add(store, name, progress=silent):
     """Commit the record with one more table, as an ingest does."""
     with store.writer() as writer:
         record = [*store.record(), table(name)]
-        return writer.commit(record, build(record), f"Add {name}")
+        graphs = NumberedDataset.of(build(record))
+        return writer.commit(record, graphs, f"Add {name}", progress, store.previous(graphs))
 
 
 def sources_in(store):
@@ -39,6 +42,12 @@ def sources_in(store):
     with store.open_snapshot() as snapshot:
         assert set(snapshot.triples()) == set(build(record)[None])
     return [table.source.name for table in record]
+
+
+def contents(store):
+    """Every graph's name and every statement, in the order in which the database gives them."""
+    with store.open_snapshot() as snapshot:
+        return [(graph, list(snapshot.triples(graph))) for graph in (None, *snapshot.graphs())]
 
 
 @contextmanager

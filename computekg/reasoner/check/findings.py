@@ -1,14 +1,15 @@
 """What the checks find, how a snapshot keeps it, and what they need to know of the sources."""
 
+import hashlib
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
 from computekg.rdf.literals import TRUE, literal
-from computekg.rdf.terms import BASE, CKG, ID, RDF, local_name, source_graph, source_name
+from computekg.rdf.terms import BASE, CKG, ID, RDF, source_graph, source_name
 from computekg.rdf.triples import Literal, Term, Triple, ntriples
 from computekg.store.backend import Snapshot
 
@@ -69,21 +70,46 @@ class StatementOrigins(Protocol):
         """The best source that has a row for this node, or else that names it."""
 
 
+_SEVERITIES = {severity: place for place, severity in enumerate(Severity)}
+
+
+def reading_order(finding: Finding) -> tuple[object, ...]:
+    place = finding.property or "", finding.source or "", finding.row or 0
+    return (
+        _SEVERITIES[finding.severity],
+        *place,
+        finding.message,
+        finding.iri or "",
+        finding.values,
+        finding.axiom or "",
+    )
+
+
 def findings_to_triples(findings: Iterable[Finding]) -> Iterator[Triple]:
-    """The findings graph. What many findings have in common is said once, of their rule."""
+    """The findings graph. What many findings have in common is said once, of their rule.
+
+    Both are named by what they say, so that a commit leaves those that it does not touch as they were.
+    """
+    alike: Counter[str] = Counter()
     rules: dict[tuple[tuple[str, Term], ...], str] = {}
-    for number, finding in enumerate(findings, 1):
-        node = f"{_FINDING}{number}"
+    for finding in findings:
+        name = _digest(f"{finding.iri} {finding.property_iri} {finding.source} {finding.message}")
+        alike[name] += 1
+        node = f"{_FINDING}{name}-{alike[name]}"
         yield from ((node, predicate, value) for predicate, value in _stated(_own_details(finding)))
         if shared := _stated(_rule_details(finding)):
             if shared not in rules:
-                rules[shared] = f"{_RULE}{len(rules) + 1}"
+                rules[shared] = _RULE + _digest(repr(shared))
                 yield from ((rules[shared], predicate, value) for predicate, value in shared)
             yield node, CKG.brokenRule, rules[shared]
 
 
+def _digest(text: str) -> str:
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
+
+
 def read_findings(snapshot: Snapshot, about: str | None = None) -> list[Finding]:
-    """The findings of a snapshot, or those about the entity with this id, in the order in which they were written."""
+    """The findings of a snapshot, or those about the entity with this id, in reading order."""
     pattern = "?s ?p ?o"
     if about is not None:
         marks = (f"ckg:about <{ID[about]}>", f"ckg:aboutId {ntriples(literal(about))}")
@@ -93,8 +119,8 @@ def read_findings(snapshot: Snapshot, about: str | None = None) -> list[Finding]
     for node, predicate, value in snapshot.select(f"SELECT ?s ?p ?o {{ GRAPH graph:findings {{ {pattern} }} }}"):
         if value is not None:
             nodes[str(node)][str(predicate)] = value
-    found = sorted((node for node in nodes if node.startswith(_FINDING)), key=lambda node: int(local_name(node)))
-    return [_finding(nodes[node] | nodes.get(str(nodes[node].get(CKG.brokenRule)), {})) for node in found]
+    found = (nodes[node] for node in sorted(nodes) if node.startswith(_FINDING))
+    return sorted((_finding(own | nodes.get(str(own.get(CKG.brokenRule)), {})) for own in found), key=reading_order)
 
 
 def _own_details(finding: Finding) -> dict[str, Term | None]:

@@ -1,5 +1,5 @@
 from computekg.rdf.terms import ID
-from computekg.reasoner.check.findings import Finding, Severity, findings_to_triples, read_findings
+from computekg.reasoner.check.findings import Finding, Severity, findings_to_triples, read_findings, reading_order
 from tests.reasoner.worlds import World
 
 TURTLE = """
@@ -18,7 +18,7 @@ def test_findings_come_back_from_a_snapshot_as_they_were(snapshot_of):
         ),
     ]
     assert len(findings) > 10
-    assert read_findings(snapshot_of(findings=findings_to_triples(findings))) == findings
+    assert read_findings(snapshot_of(findings=findings_to_triples(findings))) == sorted(findings, key=reading_order)
 
 
 def test_findings_are_easy_to_query(snapshot_of):
