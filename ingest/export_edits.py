@@ -7,10 +7,9 @@ from functools import cache, cached_property
 from computekg.export.fingerprints import Statement, Statements
 from computekg.export.mark import MARK_PROPERTIES, read_mark
 from computekg.export.owl import declarations, in_owl, says_something
-from computekg.ingest.build.values import normalised, partial_date
+from computekg.ingest.build.values import normal_forms
 from computekg.ontology.documents import ONTOLOGY_IRI, ontology_triples
-from computekg.rdf.literals import literal
-from computekg.rdf.terms import CKG, ID, OWL, RDF, RDFS, XSD, compact
+from computekg.rdf.terms import CKG, ID, OWL, RDF, RDFS, compact
 from computekg.rdf.triples import Graph, Literal, Term, Triple, is_blank
 from computekg.store.record import Table
 from computekg.wording import counted
@@ -44,15 +43,9 @@ class _Document:
         if isinstance(self.by_fingerprint[fingerprint], str):
             return {fingerprint}
         subject, predicate, value = next(self.triples(fingerprint))
-        values = _normal_forms(value) if isinstance(value, Literal) else [merged.get(value, value)]
+        values = normal_forms(value) if isinstance(value, Literal) else [merged.get(value, value)]
         built = (in_owl((merged.get(subject, subject), predicate, value)) for value in values)
         return {fingerprint, *map(self.statements.fingerprint, built)}
-
-
-def _normal_forms(value: Literal) -> list[Term]:
-    dated = partial_date(value)
-    forms: list[Term] = [normalised(value, datatype) for datatype in (XSD.integer, XSD.decimal, XSD.double)]
-    return [*forms, literal(dated.day if dated else value.text)]
 
 
 @cache
@@ -208,10 +201,10 @@ def _in_one_table(kept: dict[str, _Document]) -> list[Triple]:
 
 
 def _examples(statements: Sequence[Statement]) -> str:
-    return "; ".join(sorted(map(_in_words, statements))[:_EXAMPLES]) + ("; …" if len(statements) > _EXAMPLES else "")
+    return "; ".join(sorted(map(in_words, statements))[:_EXAMPLES]) + ("; …" if len(statements) > _EXAMPLES else "")
 
 
-def _in_words(statement: Statement) -> str:
+def in_words(statement: Statement) -> str:
     return "an axiom" if isinstance(statement, str) else " ".join(map(_term_in_words, statement))
 
 

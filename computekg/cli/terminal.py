@@ -1,13 +1,11 @@
 """Writing to the terminal: results on standard output, all else on standard error, and users' text as plain text."""
 
-import dataclasses
-import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from datetime import date
 from typing import TYPE_CHECKING
 
+from computekg.json_text import json_text
 from computekg.wording import figure
 
 if TYPE_CHECKING:
@@ -78,12 +76,7 @@ def emit(document: str | bytes) -> None:
 
 
 def emit_json(value: object) -> None:
-    def jsonable(item: object) -> object:
-        if dataclasses.is_dataclass(item) and not isinstance(item, type):
-            return {field.name: getattr(item, field.name) for field in dataclasses.fields(item)}
-        return item.isoformat() if isinstance(item, date) else str(item)
-
-    emit(json.dumps(value, default=jsonable, ensure_ascii=False, indent=2))
+    emit(json_text(value))
 
 
 def written(cell: object) -> str:

@@ -66,6 +66,10 @@ class Claims:
             {_normalised(statement, axioms) for _, statement in _reified(self.graph, retractions)}, key=str
         )
 
+    def iri_of(self, node: str) -> str:
+        """What a node of the source's statements became."""
+        return self._iris.get(node, node)
+
     def names(self, node: str) -> bool:
         return node in self._named or node in self.owners
 

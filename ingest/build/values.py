@@ -6,7 +6,7 @@ from datetime import date
 from computekg.ingest.statements import as_decimal
 from computekg.rdf.literals import INTEGER_TYPES, PartialDate, literal, number_of, truth_of
 from computekg.rdf.terms import XSD
-from computekg.rdf.triples import Literal
+from computekg.rdf.triples import Literal, Term
 
 _DATE = re.compile(r"(\d{4})(?:-(\d\d))?(?:-(\d\d))?(?:Z|[+-]\d\d:\d\d)?")
 _PRECISIONS = {XSD.date: "day", XSD.gYearMonth: "month", XSD.gYear: "year"}
@@ -29,6 +29,13 @@ def normalised(value: Literal, datatype: str) -> Literal:
     if datatype == XSD.decimal:
         return literal(as_decimal(number) if value.datatype in (XSD.double, XSD.float) else number)
     return literal(float(number)) if datatype == XSD.double else value
+
+
+def normal_forms(value: Literal) -> list[Term]:
+    """What a build can make of the value, depending on its property."""
+    dated = partial_date(value)
+    forms: list[Term] = [normalised(value, datatype) for datatype in (XSD.integer, XSD.decimal, XSD.double)]
+    return [*forms, literal(dated.day if dated else value.text)]
 
 
 def partial_date(value: Literal) -> PartialDate | None:

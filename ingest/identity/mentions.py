@@ -22,6 +22,11 @@ class StatedAlias(NamedTuple):
     row: int | None = None
 
 
+def blank_prefix(source: Source, table_number: int) -> str:
+    """What keeps one table's blank nodes from another's."""
+    return f"_:s{source.name.encode().hex()}t{table_number}-"
+
+
 class Mentions:
     def __init__(self, source: Source, tables: Sequence[Table]) -> None:
         self.source = source
@@ -59,7 +64,7 @@ class Mentions:
         self.names = {node: mention for node in sorted(named) if (mention := mention_of(node))}
 
     def _usable(self, table: Table, number: int) -> Iterator[Triple]:
-        prefix = f"_:s{self.source.name.encode().hex()}t{number}-"
+        prefix = blank_prefix(self.source, number)
         alias_nodes = {subject for subject, predicate, _ in table.statements if predicate == CKG.aliasOf}
         absent: dict[str, str] = {}
         rows: dict[str, int] = {}

@@ -57,7 +57,7 @@ def read_rdf(path: Path, name: str, limits: Limits, encoding: str | None = None)
     is_export = is_marked(statements)
     notes += _import_notes(statements, name)
     statements = [statement for statement in statements if statement[1] != OWL.imports]
-    return RdfFile(statements, is_export, None, notes + _spelling_notes(statements, name))
+    return RdfFile(statements, is_export, None, notes + spelling_notes(statements, name))
 
 
 def _content(path: Path, name: str, limits: Limits) -> bytes:
@@ -145,7 +145,7 @@ def _import_notes(statements: list[Triple], name: str) -> Iterator[str]:
             yield f"{name}: owl:imports <{imported}> was not followed. To include it, ingest that file too."
 
 
-def _spelling_notes(statements: list[Triple], name: str) -> list[str]:
+def spelling_notes(statements: list[Triple], name: str) -> list[str]:
     """IRIs that are valid RDF but can hardly be what was meant."""
     known = {subject for subject, _, _ in ontology_triples()}
     described = {subject for subject, _, _ in statements}
