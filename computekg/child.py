@@ -10,6 +10,7 @@ import time
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import IO, Literal, TypeVar, cast
 
 from computekg.confinement import OUT_OF_MEMORY
@@ -29,7 +30,9 @@ _SIGNS_OF_NO_MEMORY = (
 class ChildStoppedError(Exception):
     """The child is gone. Its caller words the cause; the message is the child's own account."""
 
-    def __init__(self, cause: Literal["time", "memory", "stack", "killed", "other"], account: str = "") -> None:
+    def __init__(
+        self, cause: Literal["time", "memory", "stack", "killed", "panic", "other"], account: str = ""
+    ) -> None:
         super().__init__(account)
         self.cause = cause
 
@@ -79,7 +82,8 @@ class Child:
         """
         try:
             if not self._ready:
-                self._receive(_SECONDS_TO_START)
+                if unconfined := self._receive(_SECONDS_TO_START):
+                    _warn_once(str(unconfined))
                 self._ready = True
             self._stderr = b""
             pickle.dump((work, seconds, memory), self._calls, pickle.HIGHEST_PROTOCOL)
@@ -125,7 +129,19 @@ class Child:
             return ChildStoppedError("stack")
         lines = [line for line in stderr.splitlines() if line.strip() and not line.startswith("note: ")]
         account = lines[-1][:200] if lines else f"status {status}"
+        if "panicked at" in stderr:
+            return ChildStoppedError("panic", account)
         return ChildStoppedError("killed" if status == -signal.SIGKILL else "other", account)
+
+
+@cache
+def _warn_once(cause: str) -> None:
+    import logging  # Slow to import, and seldom needed.
+
+    logging.getLogger(__name__).warning(
+        "Child processes can open sockets, since their seccomp filter was not installed: %s. SERVICE is still refused.",
+        cause,
+    )
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:

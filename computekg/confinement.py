@@ -32,14 +32,15 @@ def _die_with_parent(lifeline: int) -> None:
     fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
 
 
-def forbid_sockets() -> None:
-    """The backstop to the SERVICE guard, where there is seccomp.
+def forbid_sockets() -> str | None:
+    """The backstop to the SERVICE guard on Linux. Gives the cause if it could not be set up.
 
     A limit of no open files would be more portable, but RocksDB opens all except 16 of its tables on first use.
     """
-    known = _SOCKET_CALLS.get(os.uname().machine)
-    if sys.platform != "linux" or not known:
-        return
+    if sys.platform != "linux":
+        return None
+    if not (known := _SOCKET_CALLS.get(os.uname().machine)):
+        return f"there is none for {os.uname().machine}"
     architecture, socket_call = known
     program = [
         (_BPF_LOAD, 0, 0, 4),
@@ -50,10 +51,11 @@ def forbid_sockets() -> None:
         (_BPF_RETURN, 0, 0, _SECCOMP_ALLOW),
     ]
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in program))
-    prctl = ctypes.CDLL(None).prctl
+    prctl = ctypes.CDLL(None, use_errno=True).prctl
     prctl.argtypes = [ctypes.c_int, ctypes.c_ulong, ctypes.c_char_p, ctypes.c_ulong, ctypes.c_ulong]
-    prctl(_PR_SET_NO_NEW_PRIVS, 1, None, 0, 0)
-    prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, struct.pack("HP", len(program), ctypes.addressof(code)), 0, 0)
+    header = struct.pack("HP", len(program), ctypes.addressof(code))
+    failed = prctl(_PR_SET_NO_NEW_PRIVS, 1, None, 0, 0) or prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, header, 0, 0)
+    return os.strerror(ctypes.get_errno()) if failed else None
 
 
 def cap_memory(size: int | None) -> None:
@@ -94,9 +96,9 @@ def _answer_call() -> None:
 def _serve(lifeline: int, preload: str) -> None:
     _die_with_parent(lifeline)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    forbid_sockets()
+    unconfined = forbid_sockets()
     import_module(preload)
-    _send(None)
+    _send(unconfined)
     try:
         while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
             _answer_call()

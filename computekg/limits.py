@@ -17,6 +17,7 @@ class Limits:
     query_text_mb: float = field(default=1, metadata={"what": "query text", "unit": "MB"})
     query_timeout: float = field(default=30, metadata={"what": "query time", "unit": "s"})
     query_memory_mb: float = field(default=2048, metadata={"what": "query memory", "unit": "MB"})
+    graph_memory_mb: float = field(default=1024, metadata={"what": "graph memory", "unit": "MB"})
     result_size_mb: float = field(default=256, metadata={"what": "result size", "unit": "MB"})
     waiting_queries: float = field(default=256, metadata={"what": "waiting queries", "unit": "queries"})
     send_timeout: float = field(default=30, metadata={"what": "stalled transfer", "unit": "s"})

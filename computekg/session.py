@@ -26,7 +26,9 @@ if TYPE_CHECKING:
 class Session:
     """A request or a call sees one session from start to end. Sessions may share a pool."""
 
-    def __init__(self, snapshot: Snapshot, pool: QueryPool) -> None:
+    def __init__(self, snapshot: Snapshot, pool: QueryPool, keep_open: bool = True) -> None:
+        """Without `keep_open`, its queries leave what the workers hold of another snapshot alone."""
+        self._keep_open = keep_open
         self.snapshot = snapshot
         self.pool = pool
 
@@ -45,11 +47,11 @@ class Session:
         return question.answer(self.index, params)
 
     def run(self, query: Query, limits: Limits | None = None) -> QueryResult:
-        return self.pool.run(self.snapshot, query, limits)
+        return self.pool.run(self.snapshot, query, limits, self._keep_open)
 
     async def run_async(self, query: Query) -> QueryResult:
         """Cancelling this stops the work."""
-        return await self.pool.run_async(self.snapshot, query)
+        return await self.pool.run_async(self.snapshot, query, self._keep_open)
 
     def bind(self, stored: StoredQuery, arguments: Arguments) -> str:
         """A stored query's SPARQL, with the names in its arguments looked up."""

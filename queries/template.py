@@ -5,16 +5,8 @@ from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-_TOKEN = re.compile(
-    r'''
-      \#[^\n\r]*
-    | """(?:\\.|[^\\])*?""" | \'\'\'(?:\\.|[^\\])*?\'\'\' | "(?:\\.|[^"\\\n\r])*" | '(?:\\.|[^'\\\n\r])*'
-    # With no scheme, what holds a quote or a parameter is a comparison: ?a<$low&&?b>2
-    | <[A-Za-z][\w+.-]*://[^<>"{}|^`\x00-\x20]*> | <[^<>"{}|^`\x00-\x20$']*>
-    | [?$]\w+ | (?:[\w:]|\\.)(?:[\w:-]|\\.)* | \S
-    ''',
-    re.VERBOSE | re.DOTALL,
-)
+from computekg.sparql.tokens import tokens
+
 _ESCAPED_ASCII = re.compile(r"\\(?:u00|U000000)[0-7][0-9A-Fa-f]")
 _OTHER_FORMS = ("ASK", "CONSTRUCT", "DESCRIBE", "INSERT", "DELETE", "WITH", "{")
 
@@ -61,7 +53,7 @@ class Slot(NamedTuple):
 class Template:
     def __init__(self, text: str) -> None:
         self.text = text
-        self._tokens = [token for token in _TOKEN.finditer(text) if not token[0].startswith("#")]
+        self._tokens = list(tokens(text))
         self._words = [token[0].upper() for token in self._tokens]
         self._refuse_unclear_text()
         self.slots = [self._slot(at) for at, word in enumerate(self._words) if word[0] == "$" and word != "$"]
@@ -88,7 +80,7 @@ class Template:
         if escape := _ESCAPED_ASCII.search(self.text):
             raise FileFaultError(self._line(escape.start()), f"write the character itself in place of {escape[0]}")
         for token in self._tokens:
-            if token[0] in ("'", '"'):
+            if token.lastgroup == "open_string":
                 raise FileFaultError(self._line(token.start()), "a string is not closed")
 
     def _slot(self, at: int) -> Slot:

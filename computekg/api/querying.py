@@ -37,6 +37,8 @@ class QueryAnswer:
     """The answer to ASK."""
     note: str | None = None
     """What a reader of a stored query's rows must know."""
+    hints: tuple[str, ...] = ()
+    """Likely mistakes in the query, such as a term that the graph does not have."""
 
 
 class Querying(Handle):
@@ -109,7 +111,7 @@ def _answer(result: QueryResult, note: str | None) -> QueryAnswer:
 
     document = result.body.decode()
     if gives_graph(result.form):
-        return QueryAnswer(result.form, document)
+        return QueryAnswer(result.form, document, hints=result.hints)
     if result.form == "ask":
-        return QueryAnswer(result.form, document, boolean=json.loads(document)["boolean"])
-    return QueryAnswer(result.form, document, *solution_rows(result.body), note=note)
+        return QueryAnswer(result.form, document, boolean=json.loads(document)["boolean"], hints=result.hints)
+    return QueryAnswer(result.form, document, *solution_rows(result.body), note=note, hints=result.hints)

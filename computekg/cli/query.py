@@ -49,6 +49,8 @@ def query(
     else:
         show_table(answer.columns, [list(row.values()) for row in answer.rows], separators=False)
         say(" ".join(filter(None, (f"{counted(len(answer.rows), 'row')}.", answer.note))))
+    for hint in answer.hints:
+        say(f"hint: {hint}")
 
 
 def _arguments(pairs: list[str]) -> dict[str, list[str]]:

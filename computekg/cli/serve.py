@@ -42,6 +42,9 @@ def serve(
     ] = None,
     query_text_mb: Annotated[float | None, limit("Size of a query's text.", Limits.query_text_mb, "MB")] = None,
     query_memory_mb: Annotated[float | None, limit("Memory for a query.", Limits.query_memory_mb, "MB")] = None,
+    graph_memory_mb: Annotated[
+        float | None, limit("Memory for all workers' copies of the graph.", Limits.graph_memory_mb, "MB")
+    ] = None,
     result_size_mb: Annotated[float | None, limit("Size of a result.", Limits.result_size_mb, "MB")] = None,
     waiting_queries: Annotated[int | None, limit("Queries that may wait.", Limits.waiting_queries, "N")] = None,
     send_timeout: Annotated[

@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple, Protocol, cast, runtime_checkable
+from typing import NamedTuple, Protocol, cast
 
 from computekg.child import Child, ChildStoppedError
 from computekg.errors import ComputekgError, LimitError, QueryError
@@ -19,7 +19,6 @@ SHORTEST_PATIENCE = 10.0
 """Seconds that a query may wait for a worker, however short the time limit is."""
 
 
-@runtime_checkable
 class RunsQueries(Protocol):
     """A snapshot in another server, which a worker cannot open. The worker vets the query, and the snapshot runs it."""
 
@@ -36,11 +35,11 @@ class PoolLoad(NamedTuple):
 class Worker(Child):
     def __init__(self) -> None:
         super().__init__("computekg.sparql.worker")
-        self.snapshot: str | None = None
-        """The id of the snapshot that the process has open."""
+        self.directory: str | None = None
+        """The database that the process keeps open."""
+        self.outdated = False
 
     def run(self, job: Job) -> QueryResult:
-        self.snapshot = job.snapshot
         result, bloated = self.call(partial(answer, job), job.limits.query_timeout)
         if bloated:
             self.kill()
@@ -76,16 +75,21 @@ class QueryPool:
             self._started = True
             self._idle += [Worker() for _ in range(self._size - len(self._idle))]
 
-    def run(self, snapshot: Snapshot, query: Query, limits: Limits | None = None) -> QueryResult:
-        """`limits` replace the pool's own for this query."""
-        with self._queued(snapshot, query, limits or self.limits) as pending:
+    def run(
+        self, snapshot: Snapshot, query: Query, limits: Limits | None = None, keep_open: bool = True
+    ) -> QueryResult:
+        """`limits` replace the pool's own for this query.
+
+        Without `keep_open` the snapshot is read from disk for this query alone, and displaces nothing in a worker.
+        """
+        with self._queued(snapshot, self._job(snapshot, query, limits or self.limits, keep_open)) as pending:
             return pending.result()
 
-    async def run_async(self, snapshot: Snapshot, query: Query) -> QueryResult:
+    async def run_async(self, snapshot: Snapshot, query: Query, keep_open: bool = True) -> QueryResult:
         """Cancelling this stops the work."""
         import asyncio  # Slow to import, and the command line never needs it.
 
-        with self._queued(snapshot, query, self.limits) as pending:
+        with self._queued(snapshot, self._job(snapshot, query, self.limits, keep_open)) as pending:
             answer = asyncio.wrap_future(pending)
             try:
                 patience = max(2 * self.limits.query_timeout, SHORTEST_PATIENCE)
@@ -105,11 +109,11 @@ class QueryPool:
             return PoolLoad(self._size, running, len(self._tickets) - running, self._replaced)
 
     def release(self, snapshot: Snapshot) -> None:
-        """Replace the idle workers that have this snapshot open, since their files would keep its disk space."""
+        """Replace the workers that keep this snapshot open, since they hold its memory and its disk space."""
         with self._lock:
-            for worker in [worker for worker in self._idle if worker.snapshot == snapshot.id]:
-                self._idle.remove(worker)
-                self._replace(worker)
+            for worker in filter(None, (*self._idle, *(ticket.worker for ticket in self._tickets))):
+                worker.outdated |= worker.directory is not None and worker.directory == _directory(snapshot)
+            self._replace_spent()
 
     def close(self) -> None:
         with self._lock:
@@ -121,17 +125,22 @@ class QueryPool:
                 self._idle.pop().close()
         self._threads.shutdown(wait=False)
 
-    @contextmanager
-    def _queued(self, snapshot: Snapshot, query: Query, limits: Limits) -> Iterator[Future[QueryResult]]:
+    def _job(self, snapshot: Snapshot, query: Query, limits: Limits, keep_open: bool) -> Job:
         if len(query.text.encode(errors="replace")) > limits.query_text_mb * MB:
             raise limits.exceeded("query_text_mb", "The query")
+        # A copy in memory pays only where the workers last.
+        graph_memory = limits.graph_memory_mb * MB / self._size if self._started else 0
+        return Job(query, limits, _directory(snapshot), keep_open, graph_memory)
+
+    @contextmanager
+    def _queued(self, snapshot: Snapshot, job: Job) -> Iterator[Future[QueryResult]]:
         ticket = _Ticket()
         with self._lock:
             self._refuse_if_closed()
             if len(self._tickets) >= self._size + self.limits.waiting_queries:
                 raise self.limits.exceeded("waiting_queries", "The queue")
             self._tickets.add(ticket)
-            pending = self._threads.submit(self._answer, ticket, snapshot, query, limits)
+            pending = self._threads.submit(self._answer, ticket, snapshot, job)
         try:
             yield pending
         finally:
@@ -142,25 +151,25 @@ class QueryPool:
                 if ticket.worker:
                     ticket.worker.kill()
 
-    def _answer(self, ticket: _Ticket, snapshot: Snapshot, query: Query, limits: Limits) -> QueryResult:
+    def _answer(self, ticket: _Ticket, snapshot: Snapshot, job: Job) -> QueryResult:
         try:
-            with self._worker_for(ticket) as worker:
-                if not isinstance(snapshot, RunsQueries):
-                    return worker.run(Job(query, limits, str(cast(LocalSnapshot, snapshot).path), snapshot.id))
-                vetted = worker.run(Job(query, limits))
-                return vetted._replace(body=snapshot.run(query, vetted.media_type, limits))
+            with self._worker_for(ticket, job.directory if job.keep_open else None) as worker:
+                result = worker.run(job)
+                if job.directory is None:
+                    return result._replace(
+                        body=cast(RunsQueries, snapshot).run(job.query, result.media_type, job.limits)
+                    )
+                return result
         except ChildStoppedError as stop:
-            raise _refusal(stop, limits) from None
+            raise _refusal(stop, job.limits) from None
 
     @contextmanager
-    def _worker_for(self, ticket: _Ticket) -> Iterator[Worker]:
+    def _worker_for(self, ticket: _Ticket, directory: str | None) -> Iterator[Worker]:
         with self._lock:
             self._refuse_if_closed()
             if ticket.abandoned:
                 raise WorkerLostError("The query's caller has left.")
-            if self._idle and not self._idle[-1].usable:
-                self._replace_dead()
-            worker = ticket.worker = self._idle.pop() if self._idle else Worker()
+            worker = ticket.worker = self._take(directory)
         try:
             yield worker
         finally:
@@ -168,13 +177,28 @@ class QueryPool:
                 worker.wait()  # Giving back gigabytes takes a while, so do it outside the lock.
             with self._lock:
                 ticket.worker = None
-                if worker.usable and not self._closed:
-                    self._idle.append(worker)
+                if worker.usable and not worker.outdated and not self._closed:
+                    self._idle.insert(len(self._idle) if directory else 0, worker)
                 else:
                     self._replace(worker)
 
-    def _replace_dead(self) -> None:
-        for worker in [worker for worker in self._idle if not worker.usable]:
+    def _take(self, directory: str | None) -> Worker:
+        """The worker that last read this database; for a job that keeps nothing open, the one least in use."""
+        self._replace_spent()
+        if directory is None:
+            return self._idle.pop(0) if self._idle else Worker()
+        suited = [each for kept in (None, directory) for each in self._idle if each.directory == kept]
+        if suited:
+            self._idle.remove(worker := suited[-1])
+        else:
+            if self._idle:
+                self._idle.pop(0).close()
+            worker = Worker()
+        worker.directory = directory
+        return worker
+
+    def _replace_spent(self) -> None:
+        for worker in [worker for worker in self._idle if worker.outdated or not worker.usable]:
             self._idle.remove(worker)
             self._replace(worker)
 
@@ -190,9 +214,15 @@ class QueryPool:
             raise WorkerLostError("The service is stopping.")
 
 
+def _directory(snapshot: Snapshot) -> str | None:
+    return None if hasattr(snapshot, "run") else str(cast(LocalSnapshot, snapshot).path)
+
+
 def _refusal(stop: ChildStoppedError, limits: Limits) -> ComputekgError:
     if stop.cause in ("time", "memory"):
         return limits.exceeded("query_timeout" if stop.cause == "time" else "query_memory_mb", "The query")
     if stop.cause == "stack":
         return QueryError("The query is nested or chained too deeply for the engine. Write it more flatly.")
+    if stop.cause == "panic":
+        return QueryError(f"The engine fails on this query ({stop}). Write it in another way.")
     return WorkerLostError(f"The worker that ran the query stopped ({stop}). Try again.")

@@ -32,6 +32,10 @@ class Query(NamedTuple):
     """With `named_graphs`, the dataset. If either is given, the two replace the query's FROM clauses."""
     named_graphs: tuple[str, ...] = ()
 
+    @property
+    def has_dataset(self) -> bool:
+        return bool(self.default_graphs or self.named_graphs)
+
     def format_for(self, form: Form) -> str:
         chosen = self.graph_format if gives_graph(form) else self.results_format
         if chosen is None:
@@ -45,6 +49,8 @@ class QueryResult(NamedTuple):
     body: bytes
     repeatable: bool
     """False if the same snapshot may answer otherwise next time, as with NOW() or RAND()."""
+    hints: tuple[str, ...] = ()
+    """Likely mistakes in a query that ran all the same."""
 
 
 class Job(NamedTuple):
@@ -52,7 +58,10 @@ class Job(NamedTuple):
     limits: Limits
     directory: str | None = None
     """The snapshot's database. Without one the worker only vets the query, and gives an empty body."""
-    snapshot: str = ""
+    keep_open: bool = True
+    """Otherwise the database is opened for this job alone, beside the one that the worker keeps."""
+    graph_memory: float = 0
+    """The bytes that the worker may spend on a copy of the default graph."""
 
 
 class Outcome(NamedTuple):

@@ -2,31 +2,21 @@
 
 import re
 from bisect import bisect_right
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import pyoxigraph as ox
 
 from computekg.errors import QueryError, UpdateRefusedError
 from computekg.rdf.terms import PREFIXES
+from computekg.sparql.functions import FUNCTIONS
+from computekg.sparql.parser import Node, parse
 from computekg.sparql.query import Form, Query
+from computekg.sparql.tokens import Token, place, tokens
 
-_STRING = r'''"""(?:\\.|[^\\])*?"""|\'\'\'(?:\\.|[^\\])*?\'\'\'|"(?:\\.|[^"\\\n\r])*"|'(?:\\.|[^'\\\n\r])*\''''
-_IRI = r"<[^<>\"{}|^`\x00-\x20]*>"
-_COMMENT = r"#[^\n\r]*"
-# The parser takes no space between these two functions and their bracket.
-_JOINED_BRACKET = r"(?i:(?<=COALESCE)\(|(?<=CONCAT)\()?"
-_WORD = re.compile(
-    rf"{_COMMENT}|<<\(|\)>>|\{{\||\|\}}|[{{}}(),;]|(?:{_STRING}|{_IRI}|\\.|[^ \t\r\n{{}}(),;#])+{_JOINED_BRACKET}",
-    re.DOTALL,
-)
-_INERT = re.compile(rf"{_STRING}|{_IRI}|\\.|{_COMMENT}", re.DOTALL)
-_SPACED_CALL = re.compile(rf"{_INERT.pattern}|(COALESCE|CONCAT)([ \t\r\n]+)\(", re.DOTALL | re.IGNORECASE)
-_GAP = rf"(?:\s|{_COMMENT})*+"
-_OPENING = re.compile(
-    rf"(?:{_GAP}(?:BASE{_GAP}{_IRI}|PREFIX{_GAP}[^\s:]*:{_GAP}{_IRI}|VERSION{_GAP}(?:{_STRING})))*+{_GAP}"
-    r"(?:(?P<form>SELECT|ASK|CONSTRUCT|DESCRIBE)|(?P<update>INSERT|DELETE|LOAD|CLEAR|CREATE|DROP|COPY|MOVE|ADD|WITH))?",
-    re.IGNORECASE,
-)
+_UPDATES = ("INSERT", "DELETE", "LOAD", "CLEAR", "CREATE", "DROP", "COPY", "MOVE", "ADD", "WITH")
+_IN_PROLOGUE = re.compile("BASE|PREFIX|VERSION", re.IGNORECASE)
+_NEEDS_MENDING = re.compile(r"(?i:COALESCE|CONCAT)[\s#]|\b(?!true|false)(?i:true|false)\b")
+_SEPARATORS = ("{", "}", "(", ")", ",", ";", "<<(", ")>>", "{|", "|}")
 _SERVICE = re.compile("(servic)(e)", re.IGNORECASE | re.ASCII)
 _SERVICE_CLAUSE = re.compile(r"(?<![?$:A-Z_-])SERVICE\s*(?:SILENT\s*)?(?:[?$]\w+|[\w.-]*:[^\s{]*)?\s*\{", re.IGNORECASE)
 _CHANGING = re.compile(r"(?:NOW|RAND|UUID)\s*[(#]", re.IGNORECASE)
@@ -38,22 +28,44 @@ _FORMS: dict[str, Form] = {"SELECT": "select", "ASK": "ask", "CONSTRUCT": "const
 
 
 def mended(query: Query) -> Query:
-    """SPARQL allows `CONCAT (`, but the parser does not. The space moves inside the bracket, and all else stays put."""
-    text = _SPACED_CALL.sub(lambda found: f"{found[1]}({found[2]}" if found[1] else found[0], query.text)
-    return query._replace(text=text)
+    """SPARQL allows `CONCAT (` and `TRUE`, but the engine does not. All else keeps its place in the text."""
+    if not _NEEDS_MENDING.search(query.text):
+        return query
+    characters = list(query.text)
+    for token, following in pairwise(tokens(query.text)):
+        word = token[0].lower()
+        if word in ("true", "false"):
+            characters[token.start() : token.end()] = word
+        elif word in ("coalesce", "concat") and following[0] == "(":
+            characters[token.end() : following.end()] = "(" + query.text[token.end() : following.start()]
+    return query._replace(text="".join(characters))
+
+
+def opening_word(text: str) -> str:
+    """The keyword that follows the prologue, if it opens a query or an update. Updates are refused."""
+    for token in tokens(text):
+        word = token[0].upper()
+        if token.lastgroup == "word" and word.startswith(_UPDATES):
+            raise UpdateRefusedError("SPARQL Update is never allowed: the graph changes by ingest only.")
+        if token.lastgroup == "word" and not _IN_PROLOGUE.match(word):
+            return next((form for form in _FORMS if word.startswith(form)), "")
+    return ""
 
 
 def form_of(query: Query) -> Form:
     """The form that the text opens with. Updates, SERVICE and text that is no query are refused."""
-    opening = _OPENING.match(query.text)
-    assert opening, "every part of the pattern is optional"
-    if opening["update"]:
-        raise UpdateRefusedError("SPARQL Update is never allowed: the graph changes by ingest only.")
-    if not opening["form"] or _SERVICE.search(query.text):
+    opening = opening_word(query.text)
+    if not opening or _SERVICE.search(query.text):
         vet(query)
-    if not opening["form"]:
+    if not opening:
         raise QueryError("The query must be a SELECT, ASK, CONSTRUCT or DESCRIBE.")
-    return _FORMS[opening["form"].upper()]
+    return _FORMS[opening]
+
+
+def check_for_service(rewritten: Query) -> None:
+    """So that the guard does not rest on the rewriting being right. A failure is a SyntaxError."""
+    if _SERVICE.search(rewritten.text) and (fault := _parse(_disarmed(rewritten.text), rewritten)):
+        raise fault
 
 
 def vet(query: Query) -> None:
@@ -80,45 +92,99 @@ def is_repeatable(text: str) -> bool:
 def explained(fault: SyntaxError, query: Query) -> QueryError:
     """The parser's complaint in plain words, placed in the user's own text."""
     text = query.text
-    if _SERVICE_CLAUSE.search(_INERT.sub(" ", _unescaped(text))):
+    code = " ".join(token[0] for token in tokens(_unescaped(text)) if token.lastgroup not in ("string", "iri"))
+    if _SERVICE_CLAUSE.search(code):
         return QueryError("SERVICE is never allowed: queries read this graph only and make no network requests.")
-    word = _offending_word(query)
-    place = word.start() if word else len(text.rstrip())
-    line, column = text.count("\n", 0, place) + 1, place - text.rfind("\n", 0, place)
-    reasons = _REASON.findall(str(fault))
-    if word and "Prefix not found" in reasons and _undeclared(word[0], text):
-        cause = f"the prefix in '{word[0][:60]}' is not declared"
-    else:
-        cause = f"unexpected '{word[0][:60]}'" if word else "the query ends too soon"
-        cause = "; ".join(reason for reason in reasons if reason != "Prefix not found") or cause
+    offset, cause = unclosed(text) or _ungrouped(text) or _unexpected(fault, query)
+    line, column = place(text, offset)
     return QueryError(f"Syntax error at line {line}, column {column}: {cause}.")
 
 
-def _offending_word(query: Query) -> re.Match[str] | None:
-    """The word at which parsing stops, or None at the end of the text.
+def unclosed(text: str) -> tuple[int, str] | None:
+    """Where a string or an IRI opens that is never closed."""
+    suspect: Token | None = None
+    for token in tokens(text):
+        # In `"abc ; rdfs:label "def"` the last quote is the odd one, but the first string runs into a word.
+        if token.lastgroup == "string" and text[token.end() : token.end() + 1].isalnum():
+            suspect = token if suspect is None or "\n" in text[suspect.end() : token.start()] else suspect
+        elif token.lastgroup == "open_string":
+            on_its_line = suspect is not None and "\n" not in text[suspect.end() : token.start()]
+            return (suspect if suspect and on_its_line else token).start(), "the string that opens here is not closed"
+        elif token.lastgroup == "open_iri":
+            return token.start(), "the IRI that opens here is not closed, or holds a space"
+    return None
+
+
+def _ungrouped(text: str) -> tuple[int, str] | None:
+    syntax = parse(text)
+    for select in syntax.all("sub_select", "select_query") if syntax else ():
+        clause, *_ = select.children
+        modifiers = [part for each in select.of_kind("solution_modifier") for part in each.walk()]
+        if not any(part.kind in ("aggregate", "group_clause") for part in (*clause.walk(), *modifiers)):
+            continue
+        keys = (part.children for part in modifiers if part.kind == "group_condition")
+        known = {key[-2 if len(key) > 1 else 0].variable for key in keys}
+        for before, part in pairwise(clause.children):
+            if before.kind == "AS":
+                known.add(part.variable)
+            elif loose := next((use for use in _outside_aggregates(part) if use.variable not in known), None):
+                cure = f"Add it to GROUP BY, or write (SAMPLE({loose}) AS {loose}1)"
+                return loose.start, f"{loose} is neither grouped nor aggregated. {cure}"
+    return None
+
+
+def _outside_aggregates(node: Node) -> list[Node]:
+    if node.kind in ("aggregate", "exists_func", "not_exists_func"):
+        return []
+    return [node] if node.variable else [use for child in node.children for use in _outside_aggregates(child)]
+
+
+def _unexpected(fault: SyntaxError, query: Query) -> tuple[int, str]:
+    offset, word = _offending_word(query) or (len(query.text.rstrip()), "")
+    reasons = _REASON.findall(str(fault))
+    if "Prefix not found" in reasons and _undeclared(word, query.text):
+        return offset, f"the prefix in '{word[:60]}' is not declared"
+    cause = f"unexpected '{word[:60]}'" if word else "the query ends too soon"
+    return offset, "; ".join(reason for reason in reasons if reason != "Prefix not found") or cause
+
+
+def _offending_word(query: Query) -> tuple[int, str] | None:
+    """The word at which parsing stops, with its offset, or None at the end of the text.
 
     The parser reports the furthest place that it looked at, which is a keyword's length past the fault and often
     on the next line. With the words spaced wider than any keyword, that place falls before the following word.
     """
-    words = [word for word in _WORD.finditer(query.text) if not word[0].startswith("#")]
-    spaced = "".join(word[0] + _PADDING for word in words)
+    words = _words(query.text)
+    spaced = "".join(word + _PADDING for _, word in words)
     position = _POSITION.match(str(_parse(_disarmed(spaced), query)))
     if not position:
         return None
     lines_before = spaced.split("\n")[: int(position[1]) - 1]
     offset = sum(len(line) + 1 for line in lines_before) + int(position[2]) - 1
-    at = bisect_right(list(accumulate(len(word[0]) + len(_PADDING) for word in words)), offset)
+    at = bisect_right(list(accumulate(len(word) + len(_PADDING) for _, word in words)), offset)
     return words[at] if at < len(words) else None
 
 
+def _words(text: str) -> list[tuple[int, str]]:
+    """Tokens that touch stay together, unless one is a separator. The engine takes no space in `CONCAT(`."""
+    spans: list[tuple[int, int]] = []
+    last = ","
+    for token in tokens(text):
+        is_call = token[0] == "(" and last.upper().endswith(("COALESCE", "CONCAT"))
+        joins = last not in _SEPARATORS and spans[-1][1] == token.start() and (is_call or token[0] not in _SEPARATORS)
+        spans.append((spans.pop()[0] if joins else token.start(), token.end()))
+        last = token[0]
+    return [(start, text[start:end]) for start, end in spans]
+
+
 def _undeclared(word: str, text: str) -> bool:
-    prefixes = set(re.findall(r"([\w.-]*):", _INERT.sub(" ", word)))
+    prefixes = {token[0].partition(":")[0] for token in tokens(word) if token.lastgroup == "name"}
     return bool(prefixes - {*PREFIXES, *re.findall(r"PREFIX\s*([\w.-]*):", text, re.IGNORECASE)})
 
 
 def _parse(text: str, query: Query) -> SyntaxError | None:
     try:
-        ox.Store().query(text, base_iri=query.base_iri, prefixes=PREFIXES)
+        ox.Store().query(text, base_iri=query.base_iri, prefixes=PREFIXES, custom_functions=FUNCTIONS)
     except SyntaxError as fault:
         return fault
     return None

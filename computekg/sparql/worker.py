@@ -1,6 +1,8 @@
 """What runs inside a query worker."""
 
 import io
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 
 import pyoxigraph as ox
 
@@ -9,9 +11,18 @@ from computekg.errors import ComputekgError, QueryError, StoreError
 from computekg.limits import MB, Limits
 from computekg.rdf.terms import PREFIXES
 from computekg.sparql import vetting
+from computekg.sparql.database import Database
+from computekg.sparql.functions import FUNCTIONS
+from computekg.sparql.hints import hints
+from computekg.sparql.parser import Syntax, parse
 from computekg.sparql.query import Job, Outcome, Query, QueryResult, UnsuitableFormatError
+from computekg.sparql.rewriting import rewrite
+
+Results = ox.QuerySolutions | ox.QueryBoolean | ox.QueryTriples
 
 _BLOAT = 256 * MB
+_LOADER = 32 * MB
+"""For the loading thread's stack and buffers."""
 _NOT_IN_XML = bytes(set(range(32)) - set(b"\t\n\r"))
 
 
@@ -27,75 +38,104 @@ class _CappedBuffer(io.BytesIO):
 
 
 class Evaluator:
-    """Answers jobs one at a time, and keeps the last snapshot open."""
+    """Answers jobs one at a time. It keeps one database open for life."""
 
     def __init__(self) -> None:
-        self._opened: tuple[str, str] | None = None
-        self._store = ox.Store()
+        self._kept: Database | None = None
         self._idle_memory = confinement.memory_in_use()
+        self._load_allowance = 0
+        """Memory for the copy of the graph, until that is made and can be measured."""
 
     def answer(self, job: Job) -> Outcome:
         result: QueryResult | ComputekgError
         try:
-            if job.directory is not None:
-                self._open(job.directory, job.snapshot)
-            # The limit is for the query, on top of the interpreter and the open database.
-            confinement.cap_memory(self._idle_memory + int(job.limits.query_memory_mb * MB))
-            result = self._run(job)
+            with self._database(job) as database:
+                result = run(job, database)
         except ComputekgError as error:
             result = error
         except MemoryError:
             result = job.limits.exceeded("query_memory_mb", "The query")
         except OSError as error:
-            result = StoreError(f"The snapshot cannot be read: {error}. Run `computekg verify`.")
+            result = StoreError(f"The snapshot cannot be read: {error}. Run `computekg verify --repair`.")
         except (RuntimeError, ValueError) as error:
             result = QueryError(f"The query cannot be run: {error}.")
-        return Outcome(result, confinement.memory_in_use() - self._idle_memory > _BLOAT)
+        return Outcome(result, confinement.memory_in_use() - self._idle_memory - self._load_allowance > _BLOAT)
 
-    def _run(self, job: Job) -> QueryResult:
-        query = vetting.mended(job.query)
-        form = vetting.form_of(query)
-        if job.directory is None:
-            vetting.vet_for_other_engines(query)
-            body = b""
-        else:
-            results = self._evaluate(query)
-            body = _serialize(results, query.format_for(form), job.limits)
-        return QueryResult(form, query.format_for(form), body, vetting.is_repeatable(query.text))
-
-    def _open(self, directory: str, snapshot: str) -> None:
-        if self._opened == (directory, snapshot):
+    @contextmanager
+    def _database(self, job: Job) -> Iterator[Database | None]:
+        """The memory limit is for the query, on top of the interpreter and the open databases."""
+        if self._load_allowance and self._kept and not self._kept.is_loading:
+            self._idle_memory, self._load_allowance = confinement.memory_in_use(), 0
+        if job.directory is None or (job.keep_open and self._kept):
+            self._cap(job, self._idle_memory)
+            yield None if job.directory is None else self._kept
             return
         confinement.cap_memory(None)
-        self._opened, self._store = None, ox.Store()
+        before, database = confinement.memory_in_use(), Database(job.directory)
+        in_use = self._idle_memory + max(confinement.memory_in_use() - before, 0)
+        if not job.keep_open:
+            self._cap(job, in_use)
+            with closing(database):
+                yield database
+            return
+        self._kept, self._idle_memory = database, in_use
+        self._cap(job, in_use)
         try:
-            self._store = ox.Store.read_only(directory)
-        except RuntimeError as corruption:
-            raise OSError(corruption) from None
+            yield database
         finally:
-            self._idle_memory = confinement.memory_in_use()
-        self._opened = directory, snapshot
+            if job.graph_memory:
+                self._load_allowance = int(2 * job.graph_memory) + _LOADER
+                self._cap(job, in_use)
+                database.load_in_background(job.graph_memory)
 
-    def _evaluate(self, query: Query) -> ox.QuerySolutions | ox.QueryBoolean | ox.QueryTriples:
-        replaced = bool(query.default_graphs or query.named_graphs)
-        try:
-            return self._store.query(
-                query.text,
-                base_iri=query.base_iri,
-                prefixes=PREFIXES,
-                default_graph=[*_graph_names(query.default_graphs)] if replaced else None,
-                named_graphs=[*_graph_names(query.named_graphs)] if replaced else None,
-            )
-        except SyntaxError as fault:
-            raise vetting.explained(fault, query) from None
+    def _cap(self, job: Job, in_use: int) -> None:
+        confinement.cap_memory(in_use + self._load_allowance + int(job.limits.query_memory_mb * MB))
 
 
 EVALUATOR = Evaluator()
 
 
-def _serialize(
-    results: ox.QuerySolutions | ox.QueryBoolean | ox.QueryTriples, media_type: str, limits: Limits
-) -> bytes:
+def run(job: Job, database: Database | None) -> QueryResult:
+    query = vetting.mended(job.query)
+    form = vetting.form_of(query)
+    syntax = parse(query.text, query.base_iri)
+    if database is None:
+        vetting.vet_for_other_engines(query)
+        body = b""
+    else:
+        results = _evaluate(query, syntax, database)
+        body = _serialize(results, query.format_for(form), job.limits)
+    noted = hints(syntax, database) if syntax else ()
+    return QueryResult(form, query.format_for(form), body, vetting.is_repeatable(query.text), noted)
+
+
+def _evaluate(query: Query, syntax: Syntax | None, database: Database) -> Results:
+    """A query that our parser does not know goes as written. So does a faulty one, to place its fault."""
+    if syntax is not None:
+        with suppress(SyntaxError):
+            text, suits_memory = rewrite(syntax, database, query.has_dataset)
+            rewritten = query._replace(text=text)
+            if syntax.root.edited:
+                vetting.check_for_service(rewritten)
+            return _query(database.memory if suits_memory and database.memory is not None else database.disk, rewritten)
+    try:
+        return _query(database.disk, query)
+    except SyntaxError as fault:
+        raise vetting.explained(fault, query) from None
+
+
+def _query(store: ox.Store, query: Query) -> Results:
+    return store.query(
+        query.text,
+        base_iri=query.base_iri,
+        prefixes=PREFIXES,
+        default_graph=[*_graph_names(query.default_graphs)] if query.has_dataset else None,
+        named_graphs=[*_graph_names(query.named_graphs)] if query.has_dataset else None,
+        custom_functions=FUNCTIONS,
+    )
+
+
+def _serialize(results: Results, media_type: str, limits: Limits) -> bytes:
     buffer = _CappedBuffer(limits)
     if isinstance(results, ox.QueryTriples):
         results.serialize(buffer, ox.RdfFormat.from_media_type(media_type))

@@ -36,7 +36,7 @@ class Confinement:
     def _refusal(self, stop: ChildStoppedError, file: str) -> ComputekgError:
         if stop.cause == "stack":
             return InputError(f"{file}: the file is nested too deeply to be read")
-        if stop.cause == "other":
+        if stop.cause in ("panic", "other"):
             return InputError(f"{file}: the file is damaged in a way that stopped its reader ({stop})")
         return self._limits.exceeded("input_timeout" if stop.cause == "time" else "input_memory_mb", f"Reading {file}")
 

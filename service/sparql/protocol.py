@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from typing import Any
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, quote
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
@@ -22,6 +22,8 @@ _FORMAT_PARAMETERS = ("format", "output", "results")
 # A form's blank field, and rdflib's name for the endpoint's own default graph.
 _NO_GRAPH = ("", "urn:x-rdflib:default")
 _MOST_PARAMETERS = 1000
+_LONGEST_HINT = 1500
+"""Proxies refuse a reply whose headers pass 4 KB."""
 _ALL_TYPES = (*RESULT_TYPES, *GRAPH_TYPES)
 
 _TEXT = {"type": "string", "examples": ["SELECT ?name { ?c a ckg:Cluster ; rdfs:label ?name } LIMIT 10"]}
@@ -74,7 +76,10 @@ async def _respond(request: Request, parameters: Parameters) -> Response:
         tuple(name for name in parameters.get("named-graph-uri", ()) if name not in _NO_GRAPH),
     )
     result = await session_of(request).run_async(query)
-    return Response(result.body, 200, None if result.repeatable else NO_STORE, result.media_type)
+    headers = {} if result.repeatable else dict(NO_STORE)
+    if result.hints:
+        headers["Computekg-Hint"] = quote(" ".join(result.hints), safe=" :?/#,'()")[:_LONGEST_HINT]
+    return Response(result.body, 200, headers, result.media_type)
 
 
 def _query_text(parameters: Parameters) -> str:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import closing
 
+import psutil
 import pyoxigraph as ox
 import pytest
 from hypothesis import given
@@ -17,7 +18,18 @@ from computekg.sparql import vetting
 from computekg.sparql.pool import QueryPool, Worker
 from computekg.sparql.query import CSV, N_TRIPLES, Job, Query
 from computekg.store.local import LocalStore
-from tests.service.graphs import COUNT, DEEP, GREEDY, HUGE, ITEMS, RUNAWAY, SLOW_TO_PARSE
+from tests.service.graphs import (
+    COUNT,
+    DEEP,
+    EDITION,
+    GREEDY,
+    HUGE,
+    ITEMS,
+    RUNAWAY,
+    SLOW_TO_PARSE,
+    commit_graph,
+    eventually,
+)
 from tests.sparql.running import run_query
 
 SERVICE_SPELLINGS = [
@@ -164,6 +176,41 @@ def test_the_backstop_holds_without_the_guard(bystander):
     assert bystander.calls == ["/"], "the engine itself does make the request"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="seccomp is Linux's")
+def test_a_filter_that_cannot_be_installed_is_reported_once():
+    program = """if True:
+        from computekg import child, confinement
+        confinement._SOCKET_CALLS = {"x86_64": (0xC000003E, 157), "aarch64": (0xC00000B7, 167)}  # prctl
+        confinement.forbid_sockets()
+        print([child.Child().call(int, 60) for _ in range(2)])"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout == "[0, 0]\n"
+    assert done.stderr.count("seccomp filter was not installed: Operation not permitted") == 1
+
+
+def test_a_passing_snapshot_displaces_nothing_and_a_released_one_is_let_go(snapshot, tmp_path):
+    commit_graph(tmp_path, "tagged")
+    with closing(QueryPool(Limits(), 1)) as pool, LocalStore(tmp_path).open_snapshot() as tagged:
+        pool.start()
+        assert count(pool, snapshot) == ITEMS
+        (worker,) = pool._idle
+        eventually(lambda: worker.call(is_in_memory, 60))
+        assert pool.run(tagged, Query(EDITION, CSV), keep_open=False).body.split()[1] == b"tagged"
+        assert not any(str(tmp_path) in file.path for file in psutil.Process(worker._process.pid).open_files())
+        pool.release(tagged)
+        assert pool.run(snapshot, Query(EDITION, CSV)).body.split()[1] == b"first"
+        assert worker.call(is_in_memory, 60)
+        assert pool.run(tagged, Query(EDITION, CSV)).body.split()[1] == b"tagged"
+        pool.release(tagged)
+        assert [each.directory for each in pool._idle] == [None]
+
+
+def is_in_memory():
+    from computekg.sparql.worker import EVALUATOR
+
+    return EVALUATOR._kept.memory is not None
+
+
 def test_a_snapshot_of_many_tables_can_be_queried(tmp_path):
     """RocksDB opens most of its tables on first use, which rules out a cap on open files as the backstop."""
     database = ox.Store(tmp_path)
@@ -175,7 +222,7 @@ def test_a_snapshot_of_many_tables_can_be_queried(tmp_path):
     worker = Worker()
     try:
         query = Query("SELECT (COUNT(*) AS ?n) { { ?s ?p ?o } UNION { GRAPH ?g { ?s ?p ?o } } }", CSV)
-        assert worker.run(Job(query, Limits(), str(tmp_path), "1")).body == b"n\r\n6\r\n"
+        assert worker.run(Job(query, Limits(), str(tmp_path))).body == b"n\r\n6\r\n"
     finally:
         worker.close()
 

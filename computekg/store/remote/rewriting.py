@@ -2,10 +2,25 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from computekg.errors import QueryError
+from computekg.rdf.terms import PREFIXES
+from computekg.sparql.tokens import tokens
+from computekg.sparql.vetting import opening_word
 from computekg.store.remote.publication import BLANK, STANDS_FOR, Publication
-from computekg.store.remote.syntax import FORMS, Group, Item, Tree, is_group, is_iri, is_variable, read_query, spell
+from computekg.store.remote.syntax import (
+    FORMS,
+    NO_SERVICE,
+    Group,
+    Item,
+    Tree,
+    is_group,
+    is_iri,
+    is_variable,
+    read_query,
+    spell,
+)
 
 HIDDEN = "computekg_graph_"
 """Starts the name of each variable that we add."""
@@ -55,9 +70,21 @@ class Sendable:
 
 def as_written(text: str, base: str | None) -> Sendable:
     """With what it assumes declared on its first line, so that the server's errors name the right lines."""
-    query = read_query(text, base)
+    words = list(tokens(text))
+    declared = {name[0] for keyword, name in pairwise(words) if keyword[0].upper() == "PREFIX"}
+    used = {word[0].partition(":")[0] for word in words if word.lastgroup == "name"}
     prologue = f"BASE <{base}> " if base else ""
-    prologue += "".join(f"PREFIX {prefix}: <{iri}> " for prefix, iri in query.assumed.items())
+    prologue += "".join(
+        f"PREFIX {name}: <{iri}> " for name, iri in PREFIXES.items() if name in used and f"{name}:" not in declared
+    )
+    if not (form := opening_word(text)):
+        raise QueryError("The query must be a SELECT, ASK, CONSTRUCT or DESCRIBE.")
+    if any(word[0].upper() == "SERVICE" for word in words):
+        raise QueryError(NO_SERVICE)
+    try:
+        query = read_query(text, base)
+    except QueryError:  # It may be in the server's own dialect.
+        query = Tree(form, Group(""), base)
     return Sendable(query, _clauses(*_take_dataset(query)), prologue + text)
 
 

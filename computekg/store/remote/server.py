@@ -97,7 +97,8 @@ class Server:
         items = sendable.query.body.items
         if "LIMIT" in items and items[items.index("LIMIT") + 1 :][:1] == [str(count)]:
             return True
-        return not self._solutions(sendable.page(variables, count, 1), budget).rows
+        # A query that we could not parse has no items, and cannot be asked for one more row.
+        return bool(items) and not self._solutions(sendable.page(variables, count, 1), budget).rows
 
     def _all_pages(self, sendable: Sendable, variables: list[str], size: int, budget: Budget) -> Solutions:
         """Unsorted pages cost far less, and if no row comes twice then none was skipped either."""

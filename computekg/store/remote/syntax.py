@@ -1,41 +1,25 @@
-"""A SPARQL query as nested tokens: just enough structure to rewrite its graph names.
+"""A parsed query as nested tokens, in which its graph names are easy to rewrite.
 
-This is not a validator. Every token is put in one normal spelling (IRIs in full, strings in double quotes,
-no comments), so a server that is sent the result cannot read it differently from us.
+Every token is put in one normal spelling (IRIs in full, strings in double quotes, no comments), so a server that is
+sent the result cannot read it differently from us.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from urllib.parse import urljoin
 
 import pyoxigraph as ox
 
-from computekg.errors import QueryError, UpdateRefusedError
-from computekg.rdf.terms import PREFIXES
+from computekg.errors import QueryError
 from computekg.rdf.triples import Literal, ntriples
+from computekg.sparql.parser import IRIS, Node, Syntax, parse, unescaped
+from computekg.sparql.tokens import place
 
 FORMS = ("SELECT", "ASK", "CONSTRUCT", "DESCRIBE")
-UPDATE_WORDS = ("INSERT", "DELETE", "LOAD", "CLEAR", "DROP", "CREATE", "ADD", "MOVE", "COPY", "WITH")
+NO_SERVICE = "SERVICE is never allowed: queries read one graph only and make no network requests."
 
-_DEEPEST = 100
 _CLOSERS = {"{": "}", "(": ")", "[": "]"}
-_LOCAL = r"(?:[\w\u00b7\u0300-\u036f:%-]|\\[^\w\s])"
-_TOKEN = re.compile(
-    rf"""(?P<space>\s+|\#[^\r\n]*)
-    |(?P<iri><[^<>"{{}}|^`\x00-\x20]*+>)
-    |(?P<long>\"\"\"(?:[^"\\]|\\.|"(?!""))*+\"\"\"|'''(?:[^'\\]|\\.|'(?!''))*+''')
-    |(?P<string>"(?:[^"\\\r\n]|\\.)*+"|'(?:[^'\\\r\n]|\\.)*+')
-    |(?P<variable>[?$]\w[\w\u00b7\u0300-\u036f]*)
-    |(?P<plain>_:\w(?:\.*+[\w-])*+|@[A-Za-z]+(?:-+[A-Za-z0-9]+)*
-        |(?:[0-9]+\.[0-9]*|\.?[0-9]+)[eE][+-]?[0-9]+|[0-9]*\.[0-9]+|[0-9]+)
-    |(?P<name>(?:[^\W\d_][\w.-]{{0,200}})?:(?:{_LOCAL}(?:\.*+{_LOCAL})*+)?)
-    |(?P<word>[A-Za-z]\w*)
-    |(?P<sign>\^\^|&&|\|\||[<>!]=|[-+*/|^!=<>?.,;(){{}}\[\]])""",
-    re.VERBOSE | re.DOTALL,
-)
-_ESCAPE = re.compile(r"\\(u[0-9A-Fa-f]{4}|U[0-9A-Fa-f]{8}|.)", re.DOTALL)
-_ESCAPED = {"t": "\t", "n": "\n", "r": "\r", "b": "\b", "f": "\f"}
+_EMPTY = {"nil": "(", "anon": "["}
+_HOLD_NO_EXPRESSION = ("collection", "data_block", "path_element", "path_negated_property_set")
 
 
 @dataclass
@@ -69,8 +53,6 @@ class Tree:
     form: str
     body: Group
     base: str | None
-    assumed: dict[str, str]
-    """The predeclared prefixes that the text uses without declaring them."""
 
 
 def is_variable(item: Item) -> bool:
@@ -99,118 +81,44 @@ def spell(items: Sequence[Item]) -> str:
 
 def read_query(text: str, base: str | None = None) -> Tree:
     """A name whose prefix is neither declared nor ours stays as it is, since a server may predeclare its own."""
-    reader = _Reader(text, base)
-    first = reader.prologue()
-    if first in UPDATE_WORDS:
-        raise UpdateRefusedError("SPARQL Update is never allowed: the graph changes by ingest only.")
-    if first not in FORMS:
-        raise reader.fault("expected SELECT, ASK, CONSTRUCT or DESCRIBE")
-    return Tree(first, reader.fill(Group("", [first]), 0), reader.base, reader.assumed)
+    syntax = parse(text, base)
+    parts = [part for part in syntax.root.children if part.kind != "prologue"] if syntax else []
+    if (
+        not syntax
+        or not parts
+        or not parts[0].kind.endswith("_query")
+        or parts[1:] != syntax.root.of_kind("values_clause")[:1]
+    ):
+        raise QueryError("An external store is sent only SPARQL 1.1 queries, of a depth that can be checked.")
+    open_groups = [Group("")]
+    for leaf in (node for part in parts for node in part.walk() if not node.children):
+        items = open_groups[-1].items
+        if leaf.kind in _CLOSERS:
+            is_expression = leaf.kind == "(" and leaf.parent is not None and leaf.parent.kind not in _HOLD_NO_EXPRESSION
+            open_groups.append(Group(leaf.kind, [], is_expression))
+            items.append(open_groups[-1])
+        elif leaf.kind in _CLOSERS.values():
+            open_groups.pop()
+        else:
+            items.append(Group(_EMPTY[leaf.kind]) if leaf.kind in _EMPTY else _spelling(leaf, syntax, text))
+    return Tree(str(open_groups[0].items[0]), open_groups[0], syntax.base)
 
 
-class _Reader:
-    def __init__(self, text: str, base: str | None) -> None:
-        self.text = text
-        self.start = self.end = 0
-        self.prefixes: dict[str, str] = {}
-        self.assumed: dict[str, str] = {}
-        self.base = base
-
-    def fault(self, cause: str) -> QueryError:
-        line, column = self.text.count("\n", 0, self.start) + 1, self.start - self.text.rfind("\n", 0, self.start)
-        return QueryError(f"The query is malformed at line {line}, column {column}: {cause}.")
-
-    def prologue(self) -> str:
-        """Take in the declarations, and return the token after them."""
-        while (token := self._token()) in ("PREFIX", "BASE"):
-            name = self._raw()[1] if token == "PREFIX" else ":"
-            if not name.endswith(":") or not is_iri(iri := self._token() or "?"):
-                raise self.fault(f"{token} is incomplete")
-            if token == "BASE":
-                self.base = iri[1:-1]
-            else:
-                self.prefixes[name[:-1]] = iri[1:-1]
-        return token
-
-    def fill(self, group: Group, depth: int) -> Group:
-        if depth > _DEEPEST:
-            raise self.fault(f"brackets are nested more than {_DEEPEST} deep")
-        items = group.items
-        while (token := self._token(group.is_expression and _ends_operand(items))) not in ("", *_CLOSERS.values()):
-            if token in _CLOSERS:
-                items.append(self.fill(Group(token, [], token == "(" and _expression_follows(group)), depth + 1))
-            elif token == "SERVICE":
-                raise QueryError("SERVICE is never allowed: queries read one graph only and make no network requests.")
-            else:
-                items.append(token)
-        if token != _CLOSERS.get(group.bracket, ""):
-            raise self.fault("the brackets do not match")
-        return group
-
-    def _raw(self) -> tuple[str, str]:
-        while True:
-            self.start = self.end
-            if self.start == len(self.text):
-                return "", ""
-            match = _TOKEN.match(self.text, self.start)
-            if match is None:
-                raise self.fault(f"unexpected {self.text[self.start]!r}")
-            self.end = match.end()
-            if match.lastgroup != "space":
-                return str(match.lastgroup), match[0]
-
-    def _token(self, operator_due: bool = False) -> str:
-        kind, text = self._raw()
-        match kind:
-            case "iri" if operator_due:  # As in `?a<?b&&?b>1`.
-                operator = "<=" if text.startswith("<=") else "<"
-                self.end = self.start + len(operator)
-                return operator
-            case "iri":
-                return self._iri(self._unescaped(text[1:-1]))
-            case "name":
-                prefix, _, local = text.partition(":")
-                if prefix not in self.prefixes and prefix in PREFIXES:
-                    self.prefixes[prefix] = self.assumed[prefix] = PREFIXES[prefix]
-                if prefix in self.prefixes:
-                    return self._iri(self.prefixes[prefix] + local.replace("\\", ""))
-            case "long" | "string":
-                return ntriples(Literal(self._unescaped(text[3:-3] if kind == "long" else text[1:-1])))
-            case "variable":
-                return "?" + text[1:]
-            case "word":
-                return text.lower() if text.lower() in ("a", "true", "false") else text.upper()
-        return text
-
-    def _iri(self, iri: str) -> str:
-        try:
-            if self.base and not re.match(r"[A-Za-z][\w+.-]*:", iri):
-                iri = urljoin(self.base, iri) + ("#" if iri.endswith("#") else "")
-            return str(ox.NamedNode(iri))
-        except ValueError as error:
-            raise self.fault(f"{iri!r} is not a valid IRI ({error})") from None
-
-    def _unescaped(self, text: str) -> str:
-        def character(escape: re.Match[str]) -> str:
-            code = escape[1]
-            return _ESCAPED.get(code, code) if len(code) == 1 else chr(int(code[1:], 16))
-
-        try:
-            return _ESCAPE.sub(character, text).encode().decode()
-        except (ValueError, OverflowError):
-            raise self.fault("an escape does not stand for a character") from None
-
-
-def _ends_operand(items: Sequence[Item]) -> bool:
-    if not items:
-        return False
-    last = items[-1]
-    return isinstance(last, Group) or is_variable(last) or is_iri(last) or last[0] in '"@0123456789.'
-
-
-def _expression_follows(outer: Group) -> bool:
-    """Whether a round bracket here holds an expression, rather than a path, a list or a row of VALUES."""
-    if outer.is_expression or outer.items[:1] in [[form] for form in FORMS]:
-        return outer.items[-1:] != ["VALUES"]
-    before, last = ["", "", *outer.items[-2:]][-2:]
-    return last in ("FILTER", "BIND") or (before == "FILTER" and isinstance(last, str))
+def _spelling(leaf: Node, syntax: Syntax, text: str) -> str:
+    word = leaf.written
+    try:
+        if leaf.kind in IRIS:
+            return word if (iri := syntax.iri(leaf)) is None else str(ox.NamedNode(iri))
+        if leaf.kind == "string":
+            quotes = 3 if word[:3] in ('"""', "'''") else 1
+            return ntriples(Literal(unescaped(word[quotes:-quotes]).encode().decode()))
+    except ValueError as error:
+        line, column = place(text, leaf.start)
+        raise QueryError(f"The query is malformed at line {line}, column {column}: {error}.") from None
+    if leaf.kind == "SERVICE":
+        raise QueryError(NO_SERVICE)
+    if leaf.variable:
+        return f"?{leaf.variable}"
+    if leaf.kind in ("a", "boolean_literal"):
+        return word.lower()
+    return word.upper() if word[0].isalpha() else word

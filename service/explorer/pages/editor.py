@@ -98,7 +98,7 @@ class Editor:
 
     def _answered(self, visit: PageRequest, text: str, result: QueryResult, page: Page) -> Response:
         links = query_links(visit, text, gives_graph(result.form))
-        return self._page(visit, text, results=_results(result, page), links=links)
+        return self._page(visit, text, results=_results(result, page), links=links, hints=result.hints)
 
     def _page(
         self,
@@ -108,6 +108,7 @@ class Editor:
         problem: Problem | None = None,
         results: Results | None = None,
         links: Sequence[Link] = (),
+        hints: Sequence[str] = (),
     ) -> Response:
         place = _PLACE.search(problem.detail) if problem else None
         return render(
@@ -119,6 +120,7 @@ class Editor:
             fault=Fault(int(place[1]), int(place[2])) if place else None,
             results=results,
             links=links,
+            hints=hints,
             examples=self._queries.values(),
             example=self._queries.get(visit.value("example")),
             arguments=_arguments(visit),

@@ -1,0 +1,139 @@
+"""Rewrites a query where the engine's answer would be blank, wrong or a crash. A test pins each of its faults."""
+
+import re
+from collections.abc import Callable
+
+from computekg.rdf.terms import XSD
+from computekg.sparql.functions import ARITHMETIC, COARSE_DATES, FUNCTION
+from computekg.sparql.parser import IRIS, Node, Syntax
+
+IsUniform = Callable[[frozenset[str]], bool]
+"""Whether the literals that these properties have are known to be of one sort group."""
+
+_ORDERINGS = ("<", "<=", ">", ">=")
+_CALLS = ("build_in_function", "aggregate")
+_OF_ANY_TYPE = ("IF", "COALESCE", "STRDT", "MIN", "MAX", "SAMPLE")
+_OF_ONE_GROUP = ("STR", "STRLEN", "COUNT", "SUM", "AVG", "BOUND", "YEAR", "MONTH", "DAY", "ABS", "ROUND")
+_UNREPEATABLE = ("RAND", "UUID", "STRUUID", "BNODE", "EXISTS")
+_ZONE = re.compile(r"T.*[Z+-]")
+_LONGEST_TO_REPEAT = 2000
+
+
+def cure(syntax: Syntax, is_uniform: IsUniform) -> None:
+    names_a_day = any(syntax.iri(node) in COARSE_DATES for node in syntax.all(*IRIS))
+    for node in syntax.all("binary_expression"):
+        sign = node.children[1].kind
+        if sign in ARITHMETIC:
+            _cure_arithmetic(node)
+        elif sign in _ORDERINGS:
+            _cure_ordering(node, syntax)
+        elif sign in ("=", "!=", "IN", "NOT"):
+            _cure_equality(node, syntax, names_a_day)
+    for condition in syntax.all("order_condition"):
+        key = condition.children[-1].unbracketed()
+        if _is_repeatable(key) and not _is_of_one_group(key, syntax, is_uniform):
+            direction = "DESC" if condition.children[0].kind == "DESC" else "ASC"
+            condition.replace(f"{direction}({sort_group(str(key))}) {condition}")
+
+
+def sort_group(key: str) -> str:
+    """The engine compares literals by value where it can and else by text, which is no total order: 9 < 10 < "5" < 9.
+
+    Within one of these groups it is one.
+    """
+    number = f'IF({key} = {key}, "1", "2")'
+    other = f'CONCAT("3", STR(DATATYPE({key})), " ", LANG({key}), COALESCE(STR(TZ({key}) = ""), ""))'
+    return f'IF(isLiteral({key}), IF(isNumeric({key}), {number}, {other}), "0")'
+
+
+def _cure_arithmetic(node: Node) -> None:
+    """The engine's own result where it has one, since a call into Python costs ten times as much."""
+    outer = next(above for above in node.ancestors() if above.kind != "bracketted_expression")
+    if _is_arithmetic(outer) or not _multiplies(node):
+        return
+    exact, own = _as_calls(node), str(node)
+    node.replace(f"COALESCE({own}, {exact})" if _is_repeatable(node) else exact)
+
+
+def _is_arithmetic(node: Node) -> bool:
+    return node.kind == "binary_expression" and node.children[1].kind in ARITHMETIC
+
+
+def _multiplies(node: Node) -> bool:
+    node = node.unbracketed()
+    return _is_arithmetic(node) and (node.children[1].kind in "*/" or any(map(_multiplies, node.children[::2])))
+
+
+def _as_calls(node: Node) -> str:
+    if not _is_arithmetic(node := node.unbracketed()):
+        return str(node)
+    left, sign, right = node.children
+    return f"<{ARITHMETIC[sign.kind]}>({_as_calls(left)}, {_as_calls(right)})"
+
+
+def _cure_ordering(node: Node, syntax: Syntax) -> None:
+    left, sign, right = node.children
+    if _may_be_date(left, syntax) and _may_be_date(right, syntax) and _is_repeatable(node):
+        node.replace(f"COALESCE({node}, <{FUNCTION.compareDates}>({left}, {right}) {sign} 0)")
+
+
+def _cure_equality(node: Node, syntax: Syntax, names_a_day: bool) -> None:
+    """To the engine a date and a time are simply unequal, so here the call must come first."""
+    left, sign, right = node.children[0], node.children[1].kind, node.children[-1]
+    others = right.children[1::2] if right.kind == "expression_list" else [right]
+    dates = [other for other in others if _may_be_date(other, syntax)]
+    if not dates or not _may_be_date(left, syntax) or not _is_repeatable(node):
+        return
+    if names_a_day or any(_lacks_zone(side, syntax) for side in (left, *dates)):
+        tests = (f"COALESCE(<{FUNCTION.compareDates}>({left}, {other}) = 0, {left} = {other})" for other in others)
+        node.replace(f"({'!' if sign in ('!=', 'NOT') else ''}({' || '.join(tests)}))")
+
+
+def _may_be_date(node: Node, syntax: Syntax) -> bool:
+    node = node.unbracketed()
+    if node.kind == "rdf_literal":
+        return syntax.iri(node.children[-1]) in (*COARSE_DATES, XSD.dateTime)
+    if node.kind in _CALLS:
+        return node.children[0].kind in (*_OF_ANY_TYPE, "NOW")
+    if node.kind == "binary_expression":
+        return node.children[1].kind in ("+", "-") and _may_be_date(node.children[0], syntax)
+    return node.kind in ("var", "function_call")
+
+
+def _lacks_zone(node: Node, syntax: Syntax) -> bool:
+    node = node.unbracketed()
+    if node.kind == "function_call":
+        return syntax.iri(node.children[0]) == XSD.dateTime
+    return node.kind == "rdf_literal" and not _ZONE.search(node.children[0].written)
+
+
+def _is_repeatable(node: Node) -> bool:
+    """Whether its text can stand twice. The bound on its length keeps nested cures from doubling without end."""
+    return len(str(node)) < _LONGEST_TO_REPEAT and not any(part.kind in _UNREPEATABLE for part in node.walk())
+
+
+def _is_of_one_group(key: Node, syntax: Syntax, is_uniform: IsUniform) -> bool:
+    """Then the extra sort key would only cost time."""
+    if not key.variable:
+        return _is_computed_in_one_group(key)
+    properties, expressions = set(), []
+    for use in syntax.all("var"):
+        if use.variable != key.variable or not (holder := use.parent):
+            continue
+        if holder.kind == "object_list" and holder.parent and (iri := syntax.iri(holder.parent.children[0])):
+            properties.add(iri)
+        elif holder.kind in ("object_list", "collection", "data_block"):
+            return False
+        elif (at := holder.children.index(use)) > 1 and holder.children[at - 1].kind == "AS":
+            expressions.append(holder.children[at - 2].unbracketed())
+        elif holder.kind == "triples_same_subject" and any(
+            part.kind in ("path_inverse", "path_mod", "^") for part in holder.walk()
+        ):
+            return False
+    if expressions:
+        return not properties and len(expressions) == 1 and _is_computed_in_one_group(expressions[0])
+    return not properties or is_uniform(frozenset(properties))
+
+
+def _is_computed_in_one_group(expression: Node) -> bool:
+    return expression.kind in _CALLS and expression.children[0].kind in _OF_ONE_GROUP

@@ -1,0 +1,84 @@
+"""Hints on terms in our namespaces that the graph does not have: they match nothing, and say nothing."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import islice
+
+from computekg.rdf.terms import PREFIXES
+from computekg.sparql.database import Database
+from computekg.sparql.parser import IRIS, Syntax
+
+_VOCABULARIES = ("ckg", "infra")
+_OURS = (*_VOCABULARIES, "id", "source", "graph")
+_MOST_HINTS = 5
+_MOST_CHECKED = 500
+_NOT_MATCHED = ("prologue", "construct_template")
+
+
+def hints(syntax: Syntax, database: Database | None) -> tuple[str, ...]:
+    """Without a database, only the ontology's terms are checked."""
+    used: dict[str, tuple[str, str]] = {}
+    for node in sorted(syntax.all(*IRIS), key=lambda node: node.start)[:_MOST_CHECKED]:
+        iri = syntax.iri(node) or ""
+        name = _prefixed(iri)
+        if name and not any(above.kind in _NOT_MATCHED for above in node.ancestors()):
+            used[iri] = name
+    unknown = (name for iri, name in used.items() if not _exists(iri, name, database))
+    return tuple(_hint(prefix, local, database) for prefix, local in islice(unknown, _MOST_HINTS))
+
+
+def _prefixed(iri: str) -> tuple[str, str] | None:
+    for prefix in _OURS:
+        if iri.startswith(base := PREFIXES[prefix]) and iri != base:
+            return prefix, iri.removeprefix(base)
+    return None
+
+
+def _exists(iri: str, name: tuple[str, str], database: Database | None) -> bool:
+    if database is not None and database.mentions(iri):
+        return True
+    if name[0] in _VOCABULARIES:
+        return name in _vocabulary()
+    # One of our own graphs is there even while it is empty.
+    return database is None or name == ("graph", "findings")
+
+
+@cache
+def _vocabulary() -> list[tuple[str, str]]:
+    from computekg.ontology.documents import ontology_triples
+
+    names = (_prefixed(subject) for subject, _, _ in ontology_triples())
+    return sorted({name for name in names if name and name[0] in _VOCABULARIES})
+
+
+def _hint(prefix: str, local: str, database: Database | None) -> str:
+    local = local[:100]
+    known = _vocabulary()
+    if database is not None and prefix in ("source", "graph"):
+        known = sorted(filter(None, (_prefixed(graph.value) for graph in database.disk.named_graphs())))
+    elif database is not None and prefix == "id":
+        known = [("id", each) for each in database.ids]
+    near = _nearest(local, known, by_words=prefix == "id")
+    if not near and prefix == "id":
+        near = _nearest(local, _vocabulary(), by_words=False)
+    missing = f"{prefix}:{local} is not in the {'ontology' if prefix in _VOCABULARIES else 'graph'}."
+    return f"{missing} Did you mean {' or '.join(near)}?" if near else missing
+
+
+def _nearest(local: str, known: Sequence[tuple[str, str]], by_words: bool) -> list[str]:
+    """The same name in another case or prefix; else names that hold it; else a near spelling."""
+    from rapidfuzz import fuzz, process
+
+    wanted, names = local.casefold().replace("_", "-"), [name.casefold() for _, name in known]
+    found = [at for at, name in enumerate(names) if name == wanted]
+    if not found:
+        found = [at for _, _, at in process.extract(wanted, names, scorer=fuzz.ratio, limit=1, score_cutoff=85)]
+    if not found and len(wanted) > 2:
+        words = set(wanted.split("-"))
+        holding = (
+            at for at, name in enumerate(names) if (words <= set(name.split("-")) if by_words else wanted in name)
+        )
+        found = sorted(holding, key=lambda at: (len(names[at]), names[at]))
+    if not found:
+        found = [at for _, _, at in process.extract(wanted, names, scorer=fuzz.ratio, limit=1, score_cutoff=70)]
+    return [":".join(known[at]) for at in found[:3]]

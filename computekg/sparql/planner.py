@@ -1,0 +1,155 @@
+"""Orders the triple patterns of a plain block by how many triples match them.
+
+The engine knows only which places of a pattern are constant, and breaks ties by the order of the text.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from computekg.sparql.parser import Node, Syntax
+
+Count = Callable[[str, int], int]
+"""How many solutions a graph pattern has, up to a limit."""
+
+_MOST_PATTERNS = 40
+_LIMITS = (256, 2048, 16_384, 131_072, 1_048_576)
+_CLEAR_GAIN = 4
+_LITERALS = ("integer", "decimal", "double", "boolean_literal", "rdf_literal")
+
+
+class _Pattern(NamedTuple):
+    """Its terms need no prologue, so that counts can be shared between queries."""
+
+    subject: str
+    predicate: str
+    value: str
+    written: str
+    is_path: bool
+
+    @property
+    def variables(self) -> set[str]:
+        return {term for term in (self.subject, self.value) if term[0] == "?"}
+
+
+def plan(syntax: Syntax, count: Count, has_dataset: bool) -> None:
+    """The counts are the default graph's, which resembles the named graphs well enough to break ties."""
+    for group in syntax.all("group_graph_pattern"):
+        for blocks in _runs(group):
+            patterns = _patterns(blocks, syntax)
+            # From a constant subject the engine starts well by itself.
+            if not 1 < len(patterns) <= _MOST_PATTERNS or any(each.subject[0] != "?" for each in patterns):
+                continue
+            if text := _planned(patterns, count, not has_dataset and _opens_query(blocks[0], group, syntax)):
+                blocks[0].replace(text)
+                for block in blocks[1:]:
+                    block.replace("")
+
+
+def _runs(group: Node) -> Iterator[list[Node]]:
+    """Blocks that only filters separate form one basic graph pattern, in which order has no meaning."""
+    parts = [child for child in group.children if child.kind not in ("filter", ".")]
+    return (list(run) for kind, run in groupby(parts, lambda part: part.kind) if kind == "triples_block")
+
+
+def _patterns(blocks: Sequence[Node], syntax: Syntax) -> list[_Pattern]:
+    """None at all if the blocks hold a blank node, a list or an unknown prefix."""
+    patterns = []
+    for same_subject in (child for block in blocks for child in block.of_kind("triples_same_subject")):
+        subject, properties = same_subject.children[0], same_subject.children[-1]
+        if not (start := _term(subject, syntax)):
+            return []
+        for verb, values in (each.children for each in properties.of_kind("property")):
+            iri = syntax.iri(verb)
+            for value in values.children[::2]:
+                if not (end := _term(value, syntax)):
+                    return []
+                patterns.append(_Pattern(start, f"<{iri}>", end, f"{subject} {verb} {value}", iri is None))
+    return patterns
+
+
+def _term(node: Node, syntax: Syntax) -> str | None:
+    if node.variable:
+        return f"?{node.variable}"
+    if node.kind == "rdf_literal" and node.of_kind("^^"):
+        return (datatype := syntax.iri(node.children[-1])) and f"{node.children[0]}^^<{datatype}>"
+    return node.written if node.kind in _LITERALS else (iri := syntax.iri(node)) and f"<{iri}>"
+
+
+def _opens_query(block: Node, group: Node, syntax: Syntax) -> bool:
+    """Whether nothing else can bind the block's variables first, and the default graph is what it reads."""
+    joins_others = group.of_kind("inline_data", "group_or_union_graph_pattern", "graph_graph_pattern")
+    is_outermost = all(above.kind != "graph_graph_pattern" for above in group.ancestors())
+    first = next(child for child in group.children if child.kind not in ("{", "filter", "."))
+    is_where = group.parent is not None and group.parent.kind == "where_clause"
+    elsewhere = syntax.all("values_clause", "dataset_clause") or any(
+        above.kind in ("exists_func", "not_exists_func") for above in group.ancestors()
+    )
+    return block is first and is_where and is_outermost and not joins_others and not elsewhere
+
+
+def _planned(patterns: list[_Pattern], count: Count, opens_query: bool) -> str | None:
+    """The block's new text, or None if it is best as it is."""
+    plain = [each for each in patterns if not each.is_path]
+    anchored = [each for each in plain if each.value[0] != "?"]
+    unanchored = [each for each in plain if each.value[0] == "?"]
+    may_force = opens_query and len(plain) == len(patterns)
+    ordered, size = patterns, None
+    if len(anchored) > 1 or (may_force and anchored):
+        sizes = _sizes(anchored, unanchored, count)
+        by_size = iter(sorted(anchored, key=sizes.__getitem__))
+        ordered = [next(by_size) if each in sizes else each for each in patterns]
+        size = min(sizes.values())
+    elif may_force:
+        (size,) = _sizes(unanchored[:1], unanchored, count).values()
+    if may_force and size and size > _LIMITS[0]:
+        # A rare property can be a better start than any constant, but the engine must be made to take it.
+        limit = max(each for each in (1, *_LIMITS) if each * _CLEAR_GAIN <= size)
+        rare = {each: _size(each, unanchored, count, limit) for each in unanchored}
+        if rare and min(rare.values()) < limit and (chain := _chain(min(rare, key=rare.__getitem__), ordered)):
+            return " LATERAL ".join(f"{{ {each.written} }}" for each in chain)
+    return None if ordered == patterns else " . ".join(each.written for each in ordered) + " ."
+
+
+def _sizes(starts: Sequence[_Pattern], unanchored: Sequence[_Pattern], count: Count) -> dict[_Pattern, int]:
+    """Counted only until the smallest is known, so that planning costs little beside the query."""
+    for limit in _LIMITS:
+        sizes = {start: _size(start, unanchored, count, limit) for start in starts}
+        if min(sizes.values()) < limit:
+            break
+    return sizes
+
+
+def _size(start: _Pattern, unanchored: Sequence[_Pattern], count: Count, limit: int) -> int:
+    """With what points at it: a few suppliers are a poor start if every facility depends on them."""
+    joined, size = [start], count(_anonymous([start]), limit)
+    bound = start.variables
+    for each in unanchored:
+        if size < limit and each.value in bound and each.subject not in bound:
+            joined.append(each)
+            bound |= each.variables
+            size = max(size, count(_anonymous(joined), limit))
+    return size
+
+
+def _anonymous(patterns: Sequence[_Pattern]) -> str:
+    """The patterns, joined in this order, with variables named by their place."""
+    names: dict[str, str] = {}
+
+    def renamed(term: str) -> str:
+        return names.setdefault(term, f"?v{len(names)}") if term[0] == "?" else term
+
+    return " LATERAL ".join(f"{{ {renamed(one.subject)} {one.predicate} {renamed(one.value)} }}" for one in patterns)
+
+
+def _chain(start: _Pattern, patterns: Sequence[_Pattern]) -> list[_Pattern] | None:
+    """Checks first, then steps forward, then steps back, as the engine goes. None if the block is not connected."""
+    chain, bound, rest = [start], start.variables, [each for each in patterns if each != start]
+    while rest:
+        reached = [each for each in rest if each.variables & bound]
+        if not reached:
+            return None
+        chain.append(min(reached, key=lambda each: (each.subject not in bound, not each.variables <= bound)))
+        rest.remove(chain[-1])
+        bound |= chain[-1].variables
+    return chain

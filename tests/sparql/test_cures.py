@@ -1,0 +1,197 @@
+"""Each fault of the engine, pinned so that its cure can go when it does, and the right answer in its place."""
+
+import subprocess
+import sys
+from decimal import ROUND_DOWN, Decimal, localcontext
+from random import Random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from computekg.limits import Limits
+from computekg.rdf.literals import FALSE, NUMBER_TYPES, TRUE
+from computekg.rdf.terms import XSD
+from computekg.rdf.triples import Literal
+from computekg.sparql.database import Database
+from computekg.sparql.query import CSV
+from computekg.store.local import LocalStore
+from tests.sparql.running import database_of, ours, plain, run_query
+
+pytestmark = pytest.mark.slow
+
+MIXED = [
+    *range(0, 120, 3),
+    *(f'"{n}"' for n in range(1, 120, 3)),
+    *(f'"{n}"@en' for n in range(2, 40, 3)),
+    ":a",
+    "true",
+]
+NEW_YEAR = '"2024-01-01T00:00:00Z"^^xsd:dateTime'
+
+
+@pytest.fixture(scope="module")
+def database(tmp_path_factory):
+    trig = f":s :mixed {', '.join(map(str, MIXED))} ; :number 9, 10.5, 1e2 ; :text '5', '95' ; :since {NEW_YEAR} ."
+    return database_of(tmp_path_factory.mktemp("database"), trig, in_memory=True)
+
+
+def value(ask, database, expression):
+    ((found,),) = ask(database, f"SELECT ({expression} AS ?value) {{}}")
+    return found
+
+
+@pytest.mark.parametrize(
+    ("expression", "text", "datatype"),
+    [
+        ("1/3*1.2", "0.399999999999999999", XSD.decimal),
+        ("0 / 2.5", "0", XSD.decimal),
+        ("1000 / (1/3)", "3000.000000000000003", XSD.decimal),
+        ("1 -1/3*1.2", "0.600000000000000001", XSD.decimal),
+        ("-(1/3*1.2) * 2e0", "-0.8", XSD.double),
+        ("1/3*1.2 * xsd:float(2)", "0.8", XSD.float),
+        ("1/3*1.2 / 0e0", "INF", XSD.double),
+        ("ROUND(1/3*1.2 * 100) / 100", "0.4", XSD.decimal),
+        ("9223372036854775807 * 2", "18446744073709551614", XSD.integer),
+        ("IF(RAND() < 2, 0, 1) / 2.5", "0", XSD.decimal),
+    ],
+)
+def test_arithmetic_that_the_engine_leaves_blank_has_its_value(database, expression, text, datatype):
+    assert value(plain, database, expression) is None
+    assert value(ours, database, expression) == Literal(text, datatype)
+
+
+@pytest.mark.parametrize(
+    "expression",
+    ["1 / 0", "1.5 / 0.0", "0 / 0", "'2' * 3", ":a * 2", "?none * 2", "'x'^^xsd:decimal * 2", "'1.5'^^xsd:integer * 2"],
+)
+def test_a_real_error_stays_unbound(database, expression):
+    assert value(ours, database, expression) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "SELECT ?n { VALUES ?n { 1 } FILTER(?n / 3 * 1.2 > 0) }",
+        "SELECT ?n { VALUES ?n { 1 } FILTER EXISTS { FILTER(COALESCE(?n / 3 * 1.2, 0) > 0) } }",
+        "SELECT (1 AS ?n) { VALUES ?mw { 1 1 2 } } HAVING (AVG(?mw) * 1.2 > 1.5)",
+    ],
+)
+def test_no_row_is_dropped_for_it(database, text):
+    assert plain(database, text) == []
+    assert ours(database, text) == [(Literal("1", XSD.integer),)]
+
+
+numbers = st.integers(-(10**6), 10**6).map(str) | st.decimals(-1000, 1000, places=3).map(lambda number: f"{number:f}")
+formulas = st.recursive(numbers, lambda inner: st.tuples(inner, st.sampled_from("+-*/*/"), inner), max_leaves=6)
+
+
+def spelt(formula):
+    return formula if isinstance(formula, str) else f"({spelt(formula[0])} {formula[1]} {spelt(formula[2])})"
+
+
+def calculated(formula):
+    if isinstance(formula, str):
+        return Decimal(formula)
+    left, right = calculated(formula[0]), calculated(formula[2])
+    exact = {"+": left.__add__, "-": left.__sub__, "*": left.__mul__, "/": left.__truediv__}[formula[1]](right)
+    return exact.quantize(Decimal("1e-18"))
+
+
+@settings(max_examples=300)
+@given(formulas)
+def test_arithmetic_agrees_with_pythons_decimal(database, formula):
+    text = spelt(formula)
+    found = value(ours, database, text)
+    with localcontext(prec=400, rounding=ROUND_DOWN):
+        try:
+            expected = calculated(formula)
+        except ArithmeticError:
+            assert found is None
+            return
+    assert (Decimal(found.text), found.datatype) == (expected, XSD.decimal if {*"./"} & {*text} else XSD.integer)
+
+
+@pytest.mark.parametrize("nest", ["ROUND({} / 3 * 1.2)", "({} / 3 * 1.2)", "{} / 3 * 1.2"])
+def test_deep_arithmetic_is_still_answered(database, nest):
+    expression = "1"
+    for _ in range(40):
+        expression = nest.format(expression)
+    assert value(ours, database, expression) is not None
+
+
+def test_the_engine_aborts_on_sorting_mixed_literals(database):
+    program = "import sys, pyoxigraph; list(pyoxigraph.Store().query(sys.argv[1]))"
+    values = " ".join(map(str, Random(1).sample(MIXED, len(MIXED))))
+    text = f"PREFIX : <urn:x:> SELECT ?o {{ VALUES ?o {{ {values} }} }} ORDER BY ?o"
+    assert "total order" in subprocess.run([sys.executable, "-c", program, text], capture_output=True, text=True).stderr
+    assert len(ours(database, text)) == len(MIXED)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "SELECT ?o { :s :mixed ?o } ORDER BY {key}",
+        "SELECT ?o { :s ?p ?o } ORDER BY {key}",
+        "SELECT ?o { { :s :number ?o } UNION { :s :text ?o } } ORDER BY {key}",
+        "SELECT ?o { ?o ^:mixed :s } ORDER BY {key}",
+        "SELECT ?o { :s :mixed ?x BIND(?x AS ?o) } ORDER BY {key}",
+        "SELECT (SAMPLE(?x) AS ?o) { :s :mixed ?x } GROUP BY ?x ORDER BY {key}",
+    ],
+)
+@pytest.mark.parametrize("key", ["?o", "DESC(?o)"])
+def test_mixed_values_sort_within_their_types(database, text, key):
+    found = [term for (term,) in ours(database, text.replace("{key}", key))][:: -1 if "DESC" in key else 1]
+    literals = [term for term in found if isinstance(term, Literal)]
+    numeric = [float(term.text) for term in literals if term.datatype in NUMBER_TYPES]
+    strings = [term.text for term in literals if term.datatype == XSD.string]
+    assert numeric and strings
+    assert found[len(found) - len(literals) :] == literals
+    assert [float(term.text) for term in literals[: len(numeric)]] == sorted(numeric)
+    assert strings == sorted(strings)
+
+
+@pytest.mark.parametrize(
+    ("test", "holds"),
+    [
+        ('?since >= "2024-01-01"^^xsd:date', True),
+        ('"2024-01-01"^^xsd:date < ?since', False),
+        ('?since > "2023-12-31Z"^^xsd:date', True),
+        ('?noon <= "2024-01-01"^^xsd:date', True),
+        ('?since = "2024-01-01"^^xsd:date', True),
+        ('?since != xsd:date("2024-01-01")', False),
+        ("?since = ?day", True),
+        ("?day < NOW()", True),
+        ('?since IN (1, "2024-01-01"^^xsd:date)', True),
+        ("?since NOT IN (?day)", False),
+        ('xsd:date(?since) >= "2024-01-01"^^xsd:date', True),
+        ('?since >= "2024-01-01T00:00:00"^^xsd:dateTime', True),
+        ('?since = "2024-01-01T00:00:00"^^xsd:dateTime', True),
+        ('?noon <= "2024"^^xsd:gYear', True),
+        ('?noon < "2024-01"^^xsd:gYearMonth', False),
+    ],
+)
+def test_dates_compare_with_times(database, test, holds):
+    text = f"""SELECT ({test} AS ?holds) {{ :s :since ?since
+        VALUES (?day ?noon) {{ ("2024-01-01"^^xsd:date "2024-01-01T12:00:00Z"^^xsd:dateTime) }} }}"""
+    expected = [(TRUE if holds else FALSE,)]
+    assert plain(database, text) != expected
+    assert ours(database, text) == expected
+
+
+@pytest.mark.parametrize("test", [f'{NEW_YEAR} > "2023"', f'{NEW_YEAR} > "soon"^^xsd:date', '5 < "2024"^^xsd:gYear'])
+def test_what_is_no_date_does_not_compare_with_one(database, test):
+    assert value(ours, database, test) is None
+
+
+def test_the_real_queries_that_went_wrong(real_store):
+    with LocalStore(real_store).open_snapshot() as snapshot:
+        database = Database(str(snapshot.path))
+        ratios = """SELECT ?mw ?gpus (?mw / ?gpus * 1.2 AS ?ratio) {
+            ?f infra:hasPowerCapacityMW ?mw ; infra:hasGPUCount ?gpus FILTER(?gpus > 0) }"""
+        assert sum(ratio is None for *_, ratio in plain(database, ratios)) > 100
+        for mw, gpus, ratio in ours(database, ratios):
+            assert float(ratio.text) == pytest.approx(float(mw.text) / int(gpus.text) * 1.2)
+        facts = "SELECT * { id:cluster-xai-colossus-memphis-phase-3 ?p ?o }"
+        ordered = run_query(snapshot, facts + " ORDER BY ?o", Limits(), CSV).body
+        assert sorted(ordered.splitlines()) == sorted(run_query(snapshot, facts, Limits(), CSV).body.splitlines())
