@@ -3,17 +3,27 @@
 import os
 import time
 import zipfile
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import httpx
 
-from computekg.errors import InputError, ParameterError
+from computekg.errors import InputError, LimitError, ParameterError
+from computekg.ingest.commit import RefusedError, Summary
 from computekg.limits import MB, Limits
 from computekg.progress import Progress, silent
 
 EPOCH_URL = "https://epoch.ai/data"
-EPOCH_FILES = ("gpu_clusters.zip", "ml_hardware.zip", "data_centers/data_centers.zip", "ai_models.zip")
+EPOCH_FILES = (
+    *("gpu_clusters.zip", "ml_hardware.zip", "data_centers/data_centers.zip", "ai_models.zip"),
+    "ai_chip_owners.zip",
+)
+# Only these hold all that we read from the zip. The lone table of clusters lacks the planned, retired and doubtful
+# ones, and that of data centres comes without its timeline.
+_LONE_TABLES = {"ml_hardware.zip": "ml_hardware.csv", "ai_models.zip": "notable_ai_models.csv"}
 
+_REFUSALS = (InputError, LimitError, RefusedError)
 _ATTEMPTS = 3
 _LONGEST_PAUSE = 30
 
@@ -38,7 +48,7 @@ def download_epoch(
     timeout: float = 30,
     pause: float = 0.5,
 ) -> list[Path]:
-    """The files, saved in `folder`. With `notes`, a file that the server lacks is noted there and is no error.
+    """The files, saved in `folder`. With `notes`, a file that fails is noted there and the others go on.
 
     `timeout` is for each wait on the server, and `pause` doubles between attempts.
     """
@@ -49,16 +59,39 @@ def download_epoch(
         download = _Download(client, limits or Limits.from_environment(), progress, pause)
         for file in EPOCH_FILES:
             try:
-                saved.append(download.zip_or_table(f"{base}/{file}", folder))
-            except _NotServed as failure:
-                absent.append(f"Could not download {base}/{file}: {failure}.")
+                saved.append(download.zip_or_table(base, file, folder))
             except _Failure as failure:
-                raise InputError(_by_hand([f"Could not download {base}/{file}: {failure}."], base)) from None
+                absent.append(f"Could not download {base}/{file}: {failure}.")
+            except LimitError as error:
+                if notes is None:
+                    raise
+                absent.append(str(error))
     if not saved or (absent and notes is None):
         raise InputError(_by_hand(absent, base))
     if notes is not None:
         notes += absent
     return saved
+
+
+def ingest_those_that_pass(files: list[Path], ingest: Callable[[list[Path], bool], Summary], dry_run: bool) -> Summary:
+    """One commit of the downloads that can be ingested, with a note on each that cannot."""
+    try:
+        return ingest(files, dry_run)
+    except _REFUSALS:
+        failures = {file: cause for file in files if (cause := _refusal_of(file, ingest))}
+        if not 0 < len(failures) < len(files):
+            raise
+    summary = ingest([file for file in files if file not in failures], dry_run)
+    notes = [f"{file.name} was left out, and its data set is as it was. {cause}" for file, cause in failures.items()]
+    return replace(summary, notes=[*notes, *summary.notes])
+
+
+def _refusal_of(file: Path, ingest: Callable[[list[Path], bool], Summary]) -> str | None:
+    try:
+        ingest([file], True)
+    except _REFUSALS as error:
+        return str(error).replace(" Nothing was ingested.", "").replace(", so nothing was ingested", "")
+    return None
 
 
 def _checked(base: str) -> str:
@@ -83,12 +116,13 @@ class _Download:
         self._progress = progress
         self._pause = pause
 
-    def zip_or_table(self, url: str, folder: Path) -> Path:
-        """Epoch also serves some tables as plain CSV under the zip's name."""
+    def zip_or_table(self, base: str, file: str, folder: Path) -> Path:
         try:
-            return self._with_retries(url, folder)
+            return self._with_retries(f"{base}/{file}", folder)
         except _NotServed:
-            return self._with_retries(url.removesuffix(".zip") + ".csv", folder)
+            if file not in _LONE_TABLES:
+                raise
+            return self._with_retries(f"{base}/{_LONE_TABLES[file]}", folder)
 
     def _with_retries(self, url: str, folder: Path) -> Path:
         path = folder / url.rpartition("/")[2]

@@ -69,13 +69,17 @@ class Commits(Handle):
         self, publisher: str = "epoch", *, base_url: str | None = None, dry_run: bool = False, force: bool = False
     ) -> "Summary":
         """Ingests what Epoch AI publishes today."""
-        from computekg.ingest.fetch import download_epoch
+        from computekg.ingest.fetch import download_epoch, ingest_those_that_pass
+        from computekg.ingest.readers.options import ReadOptions
 
         _require_one_of("publisher", publisher, "epoch")
+        committer, options = self._existing(), ReadOptions(limits=Limits.from_environment(), data_sets_only=True)
         absent: list[str] = []
         with tempfile.TemporaryDirectory() as folder:
             files = download_epoch(Path(folder), base_url, self._progress, notes=absent)
-            summary = self.ingest(*files, dry_run=dry_run, force=force)
+            summary = ingest_those_that_pass(
+                files, lambda some, is_trial: committer.ingest(some, options, is_trial, False, force), dry_run
+            )
         return replace(summary, notes=[*absent, *summary.notes])
 
     def remove(self, source: str, *, dry_run: bool = False) -> "Summary":

@@ -6,10 +6,16 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+import computekg
 from computekg.errors import InputError, LimitError, ParameterError
 from computekg.ingest.fetch import download_epoch
 from computekg.limits import Limits
 from tests.ingest.tables import CLUSTERS, HARDWARE, MODELS, SITES, read, zip_of
+
+OWNERS = (
+    "Name,Chip manufacturer,Owner,Start date,End date,Compute estimate in H100e (median),H100e (5th percentile)\n"
+    "Tern cumulative,Zephyr,Tern,2022-01-01,2025-12-31,5000,4000\n"
+)
 
 
 @pytest.fixture
@@ -40,6 +46,7 @@ def mock():
             "/data/ml_hardware.csv": [HARDWARE.encode()],
             "/data/data_centers/data_centers.zip": [zip_of({"data_centers.csv": SITES})],
             "/data/ai_models.zip": [zip_of({"notable_ai_models.csv": MODELS})],
+            "/data/ai_chip_owners.zip": [zip_of({"cumulative_by_designer.csv": OWNERS})],
         }
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -47,13 +54,13 @@ def mock():
         server.shutdown()
 
 
-def test_all_four_data_sets_arrive_with_progress_despite_passing_faults(mock, tmp_path):
+def test_all_data_sets_arrive_with_progress_despite_passing_faults(mock, tmp_path):
     mock.replies["/data/gpu_clusters.zip"][:0] = [503, "cut"]
     steps = []
     paths = download_epoch(tmp_path, mock.url, lambda *step: steps.append(step), pause=0)
     sources = [table.source.name for table in read(*paths).tables]
-    assert sources == ["epoch-clusters", "epoch-hardware", "epoch-data-centers", "epoch-models"]
-    assert steps[-1] == ("Downloading ai_models.zip", paths[-1].stat().st_size, paths[-1].stat().st_size)
+    assert sources == ["epoch-clusters", "epoch-hardware", "epoch-data-centers", "epoch-models", "epoch-chip-owners"]
+    assert steps[-1] == ("Downloading ai_chip_owners.zip", paths[-1].stat().st_size, paths[-1].stat().st_size)
 
 
 @pytest.mark.parametrize(
@@ -64,14 +71,37 @@ def test_a_lasting_fault_is_named_and_leaves_no_part_of_a_file(mock, tmp_path, r
     mock.replies["/data/gpu_clusters.zip"] = [reply]
     with pytest.raises(InputError, match=cause):
         download_epoch(tmp_path, mock.url, timeout=0.1 if reply == "stall" else 30, pause=0)
-    assert not list(tmp_path.iterdir())
+    assert not [path for path in tmp_path.iterdir() if "gpu_clusters" in path.name]
 
 
 def test_a_file_that_the_server_lacks_is_noted_and_the_others_arrive(mock, tmp_path):
     del mock.replies["/data/ml_hardware.csv"]
     notes = []
-    assert len(download_epoch(tmp_path, mock.url, notes=notes)) == 3
+    assert len(download_epoch(tmp_path, mock.url, notes=notes)) == 4
     assert "ml_hardware.zip: the server answered 404" in notes[0]
+
+
+def test_the_lone_table_of_clusters_is_never_taken_for_the_whole(mock, tmp_path):
+    mock.replies["/data/gpu_clusters.csv"] = [CLUSTERS.encode()]
+    del mock.replies["/data/gpu_clusters.zip"]
+    assert not [path for path in download_epoch(tmp_path, mock.url, notes=[]) if "gpu_clusters" in path.name]
+
+
+def test_data_sets_that_fail_and_unknown_tables_are_named_and_the_rest_is_one_commit(mock, tmp_path):
+    chillers = "Name,Owner,Power (MW)\nBig chiller,Frost,2\n"
+    mock.replies["/data/data_centers/data_centers.zip"] = [zip_of({"data_centers.csv": SITES, "new.csv": chillers})]
+    mock.replies["/data/gpu_clusters.zip"] = [403]
+    mock.replies["/data/ai_models.zip"] = [zip_of({"notable_ai_models.csv": MODELS.partition("\n")[0]})]
+    mock.replies["/data/ml_hardware.csv"] = [chillers.encode()]
+    with computekg.open(tmp_path / "store") as graph:
+        graph.init(empty=True)
+        summary = graph.fetch(base_url=mock.url)
+        assert [table.source for table in summary.tables] == ["epoch-data-centers", "epoch-chip-owners"]
+        assert len(graph.log()) == 2
+    notes = "\n".join(summary.notes)
+    assert "gpu_clusters.zip: the server answered 403" in notes
+    assert "ai_models.zip was left out" in notes and "a header and no rows" in notes
+    assert "data_centers.zip/new.csv: skipped" in notes and "ml_hardware.csv: skipped" in notes
 
 
 def test_with_no_network_it_says_how_to_download_by_hand(tmp_path):
