@@ -59,7 +59,10 @@ def edits_only(export: Table, previous: Sequence[Table], graph_at: GraphAt) -> t
     kept: dict[str, _Document] = {}
     accounted: set[str] = set()
     withdrawn: list[Statement] = []
-    merged: dict[Term, str] = {s: o for s, p, o in export.statements if p == OWL.sameAs and isinstance(o, str)}
+    # An export links an entity and its other IRIs both ways; only the entity has an id.
+    entities = {subject for subject, predicate, _ in export.statements if predicate == CKG.id}
+    same = [(s, o) for s, p, o in export.statements if p == OWL.sameAs and isinstance(o, str)]
+    merged: dict[Term, str] = {s: o for s, o in (*same, *(pair[::-1] for pair in same)) if o in entities}
     for table in previous:
         earlier = _Document(triple for triple in table.statements if triple[1] != CKG.addsTo)
         for fingerprint, statement in earlier.by_fingerprint.items():

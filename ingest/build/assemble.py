@@ -145,11 +145,11 @@ def _users_axioms(sources: list[Mentions]) -> Iterator[Triple]:
 
 
 def _merged_iris(identities: Identities) -> Iterator[Triple]:
-    """A user's own IRI that merged into another entity still leads there."""
+    """An outside IRI that merged into an entity is linked with it, both ways."""
     for entity_of in identities.entity_of.values():
         for node, entity in entity_of.items():
             if node != entity.iri and not node.startswith((terms.BASE, "_:")):
-                yield node, terms.OWL.sameAs, entity.iri
+                yield from ((node, terms.OWL.sameAs, entity.iri), (entity.iri, terms.OWL.sameAs, node))
 
 
 _SEVERITIES = {severity: place for place, severity in enumerate(Severity)}

@@ -6,17 +6,16 @@ from typing import NamedTuple
 
 from computekg.ingest.statements import NAME, PART, ROW, name_iri
 from computekg.ontology.documents import ontology_triples
-from computekg.ontology.kinds import ANY_KIND, KINDS
+from computekg.ontology.kinds import ANY_KIND, KINDS, PART_CLASSES
 from computekg.rdf.literals import TRUE
-from computekg.rdf.terms import CKG, ID, INFRA, OWL, RDF, RDFS, SKOS, XSD, local_name
+from computekg.rdf.terms import CKG, ID, INFRA, OWL, RDF, RDFS, SH, SKOS, XSD, local_name
 from computekg.rdf.triples import Graph, Literal, Term, Triple, is_blank
 from computekg.reasoner.owl.axioms import read_axioms
 
-_LANGUAGE = (OWL.base, RDF.base, RDFS.base, XSD.base)
+_LANGUAGE = (OWL.base, RDF.base, RDFS.base, XSD.base, SH.base)
 _NOT_AXIOMS = frozenset({RDF.type, RDFS.label, RDFS.comment, RDFS.seeAlso, OWL.sameAs, OWL.differentFrom})
 _REIFICATION = frozenset({RDF.subject, RDF.predicate, RDF.object})
 _PLAIN_TYPES = frozenset({OWL.NamedIndividual, OWL.Thing})
-_PARTS = frozenset({CKG.ChipAllocation, CKG.Observation, CKG.ChipObservation, CKG.Provision, CKG.RedundancyGroup})
 _KIND_OF_CLASS = {of_class: kind for kind, of_class in KINDS.items()} | {
     INFRA.ComputeInfrastructure: "cluster",
     INFRA.TraditionalHPC: "hpc_system",
@@ -75,7 +74,7 @@ class Vocabulary:
             label, *others = _labels(graph, node) or [""]
             is_ours = node.startswith((ROW, NAME, PART)) or node in self.terms
             kind = self.kind_of(stated) or self.kind_of(implied[node])
-            if is_ours or (stated | implied[node]) & _PARTS or (is_blank(node) and not kind and not label):
+            if is_ours or (stated | implied[node]) & PART_CLASSES or (is_blank(node) and not kind and not label):
                 continue
             others += sorted(_texts(graph.objects(node, SKOS.altLabel)))
             found.append(Individual(node, kind, label or None, others, bool(label or stated - _PLAIN_TYPES)))

@@ -7,8 +7,10 @@ from computekg.rdf.terms import SH, XSD, local_name
 from computekg.rdf.triples import Graph, Literal, Term, is_blank, ntriples
 from computekg.reasoner.check.cycles import part_cycles, requirement_cycles
 from computekg.reasoner.check.findings import Finding, Severity, StatementOrigins
+from computekg.reasoner.check.keys import shared_keys
 from computekg.reasoner.check.shacl_shapes import shape_iri
 from computekg.reasoner.check.tracing import Check, Tracer, place
+from computekg.reasoner.check.users_shapes import shape_findings
 from computekg.reasoner.check.violations import WRONG_LINK, WRONG_VALUE, Breach, Breaches
 from computekg.reasoner.infer.extent import Extent
 from computekg.reasoner.infer.inference import infer
@@ -27,6 +29,7 @@ def check(graph: Graph, axioms: Axioms, evidence: StatementOrigins) -> list[Find
     return [
         *contradictions,
         *checker.gaps(contradictions),
+        *shape_findings(checker.tracer),
         *requirement_cycles(checker.tracer),
         *(_not_handled(axiom, evidence) for axiom in axioms.rules.unhandled),
     ]
@@ -58,7 +61,7 @@ class _Checker:
             found.extend(breach for node in _in_order(refuted) for breach in breaches.contradictions(node))
         for exclusion in self.axioms.rules.exclusions:
             found.extend(self._excluded(exclusion))
-        return [*_each_mistake_once(found), *part_cycles(self.tracer)]
+        return [*_each_mistake_once(found), *shared_keys(self.tracer), *part_cycles(self.tracer)]
 
     def gaps(self, contradictions: Iterable[Finding]) -> Iterator[Finding]:
         """One for each entity and property, and none where a value is there but wrong."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from computekg.rdf.terms import local_name
 from computekg.rdf.triples import Literal, Term, Triple, ntriples
+from computekg.reasoner.check.conflicts import Conflicts
 from computekg.reasoner.check.findings import Finding, Severity
 from computekg.reasoner.check.shacl_shapes import component_of, shape_iri
 from computekg.reasoner.check.tracing import Check, Testimony, Tracer, place
@@ -54,6 +55,7 @@ class Breaches:
         self._check = Check(self.role, axiom.words, shape_iri(constraint), component_of(constraint))
         self._property = role_name(self.role) if self.role else ""
         self._gap_fix = self._how_to_fill()
+        self._conflicts = Conflicts(constraint, tracer.extent)
 
     def contradictions(self, node: Term) -> Iterator[Breach]:
         match self._requirement:
@@ -92,7 +94,8 @@ class Breaches:
                 message = f"{who} has {self._property} {values}, which nothing shows to be {noun(filler)}."
             case _:
                 message = f"Nothing shows that {who} {clause(self._requirement)}."
-        return self._tracer.finding(Severity.GAP, self._check, node, message, self._gap_fix, found)
+        fix = self._conflicts.fix_for(node) or self._gap_fix
+        return self._tracer.finding(Severity.GAP, self._check, node, message, fix, found)
 
     def _how_to_fill(self) -> str:
         match self._requirement:
@@ -139,6 +142,7 @@ class Breaches:
         return breach._replace(finding=replace(breach.finding, values=tuple(map(term_name, classes))))
 
     def _breach(self, kind: str, node: Term, message: str, fix: str, found: list[Testimony]) -> Breach:
+        fix = self._conflicts.fix_for(node) or fix
         finding = self._tracer.finding(Severity.CONTRADICTION, self._check, node, message, fix, found)
         return Breach(finding, kind, tuple(found))
 

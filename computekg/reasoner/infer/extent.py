@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Set
 from typing import cast
 
-from computekg.rdf.terms import RDF
+from computekg.ontology.kinds import PART_CLASSES
+from computekg.rdf.terms import CKG, RDF, SH
 from computekg.rdf.triples import Graph, Literal, Term
 from computekg.reasoner.owl.axioms import Axioms
 from computekg.reasoner.owl.datatypes import Value, identity, is_in
@@ -30,6 +31,9 @@ from computekg.reasoner.owl.expressions import (
 from computekg.reasoner.owl.signature import is_reserved
 
 Pairs = Mapping[Term, Set[Term]]
+
+# These record where facts come from, or hold a part of another entity's facts. To a user they are no individuals.
+_BOOKKEEPING = (CKG.Source, CKG.Table, RDF.Statement, SH.NodeShape, SH.PropertyShape, *PART_CLASSES)
 
 
 def union(sets: Iterable[Iterable[Term]]) -> set[Term]:
@@ -163,7 +167,8 @@ class Extent:
             case OneOf(terms):
                 return set(terms)
             case _ if anchor == THING:
-                return union(found for cls, found in self.members.items() if cls == THING or not is_reserved(str(cls)))
+                typed = union(of for cls, of in self.members.items() if cls == THING or not is_reserved(str(cls)))
+                return typed - union(self.members.get(cls, ()) for cls in _BOOKKEEPING)
             case _:
                 return self.members.get(anchor, set())
 

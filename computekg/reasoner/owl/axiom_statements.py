@@ -12,11 +12,10 @@ TOP_PROPERTIES = (OWL.topObjectProperty, OWL.topDataProperty)
 
 _SWRL_RULE = "http://www.w3.org/2003/11/swrl#Imp"
 _UNSUPPORTED = {
-    OWL.hasKey: "keys are not supported",
     OWL.sameAs: "distinct IRIs are distinct things here, unless an alias joins them",
     OWL.ReflexiveProperty: "reflexive properties are not supported",
     _SWRL_RULE: "SWRL rules are not supported",
-    **dict.fromkeys((SH.NodeShape, SH.PropertyShape), "checks come from OWL axioms, not from SHACL shapes"),
+    **dict.fromkeys((SH.TripleRule, SH.SPARQLRule), "inferences come from OWL axioms, not from SHACL rules"),
 }
 _AXIOM_PREDICATES = (
     *(RDFS.subClassOf, OWL.equivalentClass, OWL.disjointWith, OWL.disjointUnionOf, OWL.hasKey),
@@ -28,7 +27,7 @@ AXIOM_TYPES = (
     *(OWL.FunctionalProperty, OWL.InverseFunctionalProperty, OWL.TransitiveProperty, OWL.SymmetricProperty),
     *(OWL.AsymmetricProperty, OWL.IrreflexiveProperty, OWL.ReflexiveProperty),
     *(OWL.AllDisjointClasses, OWL.AllDisjointProperties, OWL.AllDifferent, OWL.NegativePropertyAssertion),
-    *(_SWRL_RULE, SH.NodeShape, SH.PropertyShape),
+    *(_SWRL_RULE, SH.TripleRule, SH.SPARQLRule),
 )
 SCHEMA_PREDICATES = tuple(
     dict.fromkeys(

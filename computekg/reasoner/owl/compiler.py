@@ -31,6 +31,7 @@ from computekg.reasoner.owl.rules import (
     Constraint,
     Exclusion,
     Expectation,
+    Key,
     PathRule,
     Rules,
     Unhandled,
@@ -95,6 +96,8 @@ class _Statement:
                 operands = tuple(map(expression, self.read.items(value)))
                 self._equivalent(expression(subject), Or(operands))
                 self._disjoint(operands)
+            case OWL.hasKey:
+                self._key(expression(subject), [self.read.role(item) for item in self.read.items(value)])
             case OWL.differentFrom:
                 self._different([subject, value])
 
@@ -183,6 +186,14 @@ class _Statement:
             axiom = self._axiom(f"Nothing is both {noun(one)} and {noun(other)}", one, other)
             scope, excluded = (one, other) if is_lasting(one) else (other, one)
             self._include(scope, Not(excluded), axiom)
+
+    def _key(self, scope: Expression, roles: Sequence[Role]) -> None:
+        if not roles:
+            raise UnsupportedAxiomError("its key is empty")
+        if not is_lasting(scope) or isinstance(scope, DataRange):
+            raise UnsupportedAxiomError(f"facts that may be incomplete cannot show that something {clause(scope)}")
+        words = f"{every(scope)} is identified by its {listed(map(role_name, roles))}"
+        self.rules.keys.append(Key(scope, tuple(roles), self._axiom(words, scope, *roles)))
 
     def _different(self, individuals: Iterable[Term]) -> None:
         """Distinct names are distinct things already, so only a repeated name says anything."""

@@ -59,6 +59,14 @@ class Exclusion(NamedTuple):
     axiom: Axiom
 
 
+class Key(NamedTuple):
+    """No two things in scope share a value of each of these roles."""
+
+    scope: Expression
+    roles: tuple[Role, ...]
+    axiom: Axiom
+
+
 class Expectation(NamedTuple):
     """That compute infrastructure in general has this relation to some member of this class."""
 
@@ -82,6 +90,7 @@ class Rules:
     path_rules: list[PathRule] = field(default_factory=list)
     constraints: list[Constraint] = field(default_factory=list)
     exclusions: list[Exclusion] = field(default_factory=list)
+    keys: list[Key] = field(default_factory=list)
     expectations: list[Expectation] = field(default_factory=list)
     unhandled: list[Unhandled] = field(default_factory=list)
     classes: set[str] = field(default_factory=set)

@@ -60,14 +60,14 @@ def test_axioms_in_words():
         (faceted("string", 'pattern "[a-z-[aeiou]]"'), "character classes"),
         (faceted("integer", 'minInclusive "x"'), "cannot be compared"),
         (faceted("decimal", "totalDigits 3"), "totalDigits is not supported"),
-        (":C owl:hasKey (:p) .", "keys"),
+        (":C owl:hasKey () .", "key is empty"),
         (":p a owl:ReflexiveProperty .", "reflexive"),
         (":p a owl:FunctionalPropery .", "misspelt"),
         (":C rdfs:subclassOf :D .", "misspelt"),
         (":p rdfs:subPropertyOf rdf:type .", "part of RDF or OWL"),
         (":C owl:equivalentClass [ owl:onProperty :p; owl:maxCardinality 1 ] .", "may be incomplete"),
         ("[] a <http://www.w3.org/2003/11/swrl#Imp> .", "SWRL"),
-        (":S a sh:NodeShape .", "SHACL"),
+        ("[] a sh:TripleRule .", "SHACL rules"),
     ],
 )
 def test_an_axiom_that_is_not_applied_is_a_warning_that_names_it(turtle, reason):
