@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO, overload
 
 from computekg.api.handle import Handle, PathName
 from computekg.errors import ParameterError
+from computekg.extras import require_extra
+from computekg.limits import Limits
 
 if TYPE_CHECKING:
     from computekg.store.remote.publish import Published
@@ -56,6 +58,13 @@ class Exporting(Handle):
         else:
             self.close()
             serve(self._store(), chosen)
+
+    def mcp(self, **limits: float | None) -> None:
+        """Serves the questions and SPARQL to an MCP client on standard input and output, until the client leaves."""
+        require_extra("mcp", "`computekg mcp`")
+        from computekg.service.mcp.server import serve_mcp
+
+        serve_mcp(self._session, Limits.from_environment(**limits))
 
     def publish(
         self,

@@ -13,6 +13,7 @@ from computekg.analysis.questions import COMMANDS
 from computekg.api import KnowledgeGraph
 from computekg.cli import commits, exporting
 from computekg.cli.check import check
+from computekg.cli.mcp import mcp
 from computekg.cli.query import query
 from computekg.cli.serve import serve
 from computekg.cli.terminal import progress_bar, say, show
@@ -44,7 +45,7 @@ app = typer.Typer(
 _PANELS = {
     "Load": (commits.init, commits.ingest, commits.fetch, commits.remove),
     "Ask": (query, check),
-    "Share": (serve, exporting.export, exporting.publish),
+    "Share": (serve, mcp, exporting.export, exporting.publish),
     "History": (commits.log, commits.diff, commits.rollback, commits.verify),
 }
 for _panel, _commands in _PANELS.items():

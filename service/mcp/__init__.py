@@ -1,0 +1,1 @@
+"""The questions, SPARQL and the ontology for an MCP client."""
