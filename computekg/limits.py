@@ -20,6 +20,7 @@ class Limits:
     graph_memory_mb: float = field(default=1024, metadata={"what": "graph memory", "unit": "MB"})
     result_size_mb: float = field(default=256, metadata={"what": "result size", "unit": "MB"})
     waiting_queries: float = field(default=256, metadata={"what": "waiting queries", "unit": "queries"})
+    waiting_writes: float = field(default=32, metadata={"what": "waiting writes", "unit": "writes"})
     send_timeout: float = field(default=30, metadata={"what": "stalled transfer", "unit": "s"})
     pending_mb: float = field(default=512, metadata={"what": "pending replies", "unit": "MB"})
     input_size_mb: float = field(default=2048, metadata={"what": "input size", "unit": "MB"})

@@ -1,6 +1,5 @@
 """Everything that makes a commit: init, ingest, remove and rollback."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -9,7 +8,7 @@ from pathlib import Path
 from rapidfuzz import process
 
 from computekg.collector import without_collection
-from computekg.errors import ComputekgError, InputError, NotFoundError, StaleError
+from computekg.errors import InputError, NotFoundError, StaleError
 from computekg.ingest.build.assemble import assemble, build, reason
 from computekg.ingest.catalogue.loading import catalogue_tables
 from computekg.ingest.changes import Changes, compare, stated_facts
@@ -19,26 +18,13 @@ from computekg.ingest.reading import Reading, ReadOptions, read_inputs
 from computekg.ingest.upgrading import new_contradictions
 from computekg.progress import Progress
 from computekg.rdf.triples import Graph
-from computekg.reasoner.check.findings import Finding, Severity
+from computekg.reasoner.check.findings import Finding, RefusedError, Severity
 from computekg.store.local import LocalStore, Writer
 from computekg.store.numbered import Numbering
 from computekg.store.record import EditionBasis, Record, Table, Tier
 from computekg.wording import counted
 
 _BUILT_IN = (Tier.CATALOGUE, Tier.MODEL_LABELLED)
-_MOST_SHOWN = 20
-
-
-class RefusedError(ComputekgError):
-    """A commit was refused for these findings, and the store is as it was."""
-
-    def __init__(self, cause: str, findings: list[Finding]) -> None:
-        lines = [f"- {finding.message} {finding.fix or ''}".rstrip() for finding in findings[:_MOST_SHOWN]]
-        if len(findings) > _MOST_SHOWN:
-            rest = Counter(finding.property or "other" for finding in findings[_MOST_SHOWN:])
-            lines += [f"- and {count:,} more for {name}" for name, count in rest.items()]
-        super().__init__("\n".join([f"Refused, and the store is unchanged: {cause}.", *lines]))
-        self.findings = findings
 
 
 @dataclass(frozen=True)
@@ -107,14 +93,23 @@ class Committer:
             summary = self._commit(committing, record, merged.record, message, gapless, accepted=base)
             return replace(summary, tables=merged.outcomes, notes=notes)
 
-    def edit(self, change: Callable[[Record], Record], message: str, dry_run: bool) -> Summary:
-        """Commits what `change` makes of the record. No other writer comes between its reading and the commit."""
+    def edit(
+        self,
+        change: Callable[[Record], Record],
+        message: str,
+        dry_run: bool,
+        vet: Callable[[Graph], None] | None = None,
+    ) -> Summary:
+        """Commits what `change` makes of the record. No other writer comes between its reading and the commit.
+
+        `vet` is given the new default graph, and refuses it by raising.
+        """
         with self._writing() as writer:
             record = self._store.record()
             changed = change(record)
             if list(changed) == list(record):
                 return self._unchanged([])
-            return self._commit(None if dry_run else writer, record, changed, message)
+            return self._commit(None if dry_run else writer, record, changed, message, vet=vet)
 
     def remove(self, source: str, dry_run: bool) -> Summary:
         with self._writing() as writer:
@@ -183,6 +178,7 @@ class Committer:
         gapless: set[str] | None = None,
         accepted: Record | None = None,
         returns_to: int | None = None,
+        vet: Callable[[Graph], None] | None = None,
     ) -> Summary:
         """Builds and checks the new record, and commits it if there is a writer.
 
@@ -193,6 +189,8 @@ class Committer:
         built = reason(assembly, self._progress)
         if contradictions := new_contradictions(built.findings, old if accepted is None else accepted):
             raise RefusedError(counted(len(contradictions), "contradiction"), contradictions)
+        if vet:
+            vet(built.graph)
         if gapless:
             ours = [claims for claims in assembly.provenance.claims if claims.source.name in gapless]
             gaps = [finding for finding in built.findings if finding.severity is Severity.GAP]

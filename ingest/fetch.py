@@ -10,9 +10,10 @@ from pathlib import Path
 import httpx
 
 from computekg.errors import InputError, LimitError, ParameterError
-from computekg.ingest.commit import RefusedError, Summary
+from computekg.ingest.commit import Summary
 from computekg.limits import MB, Limits
 from computekg.progress import Progress, silent
+from computekg.reasoner.check.findings import RefusedError
 
 EPOCH_URL = "https://epoch.ai/data"
 EPOCH_FILES = (

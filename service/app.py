@@ -32,8 +32,11 @@ from computekg.service.rest import routes as rest
 from computekg.service.rest.stored_queries import stored_query_router
 from computekg.service.settings import Settings
 from computekg.service.sparql import descriptions, protocol
+from computekg.service.writes import graph_store, uploads
+from computekg.service.writes.queue import WriteQueue
 from computekg.sparql.pool import QueryPool
 from computekg.store.backend import Backend
+from computekg.store.local import LocalStore
 
 
 def create_app(backend: Backend, settings: Settings) -> FastAPI:
@@ -54,6 +57,8 @@ def create_app(backend: Backend, settings: Settings) -> FastAPI:
     state.settings = settings
     state.pool = QueryPool(settings.limits, settings.workers)
     state.work = Work(settings.limits)
+    state.writes = WriteQueue(settings.limits)
+    state.directory = backend.directory if isinstance(backend, LocalStore) else None
     state.sessions = Sessions(backend, state.pool)
     state.cache = ReplyCache(settings.cache_mb * MB)
     state.metrics = Metrics(state.sessions, state.pool, state.work, state.cache)
@@ -78,6 +83,8 @@ def _routers(settings: Settings) -> list[APIRouter]:
         protocol.router,
         rest.router,
         stored_query_router(queries),
+        graph_store.router,
+        uploads.router,
         descriptions.router,
         ontology_files.router,
         monitoring.router,
@@ -92,7 +99,8 @@ async def _refuse(request: Request, error: Exception) -> Response:
         error = HTTPException(404, f"Nothing is served at {path:.200}. See {path_prefix(request)}/docs for the routes.")
     elif isinstance(error, HTTPException) and error.status_code == 405:
         routes = [route for route in request.app.routes if isinstance(route, Route) and route.path_regex.match(path)]
-        allowed = ", ".join(sorted({"GET", "HEAD", "OPTIONS"}.union(*(route.methods or () for route in routes))))
+        methods = {method for route in routes for method in route.methods or ()} or {"GET"}
+        allowed = ", ".join(sorted(methods | {"OPTIONS"} | ({"HEAD"} if "GET" in methods else set())))
         error = HTTPException(405, f"This address takes {allowed}, not {request.method}.", {"Allow": allowed})
     return problem_response(error)
 
@@ -101,6 +109,8 @@ async def _refuse(request: Request, error: Exception) -> Response:
 async def _running(app: FastAPI) -> AsyncIterator[None]:
     state = app.state
     state.pool.start()
+    if state.settings.write_token and state.directory:
+        state.writes.start()
     if state.log:
         state.log.start()
     following = asyncio.create_task(state.sessions.follow())
@@ -109,6 +119,7 @@ async def _running(app: FastAPI) -> AsyncIterator[None]:
     finally:
         following.cancel()
         state.pool.close()
+        state.writes.close()
         state.sessions.close()
         if state.log:
             state.log.stop()

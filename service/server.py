@@ -19,7 +19,7 @@ from fastapi import FastAPI
 from computekg.errors import ComputekgError
 from computekg.service.app import create_app
 from computekg.service.http.connection import Connection
-from computekg.service.settings import Settings
+from computekg.service.settings import ANY, Settings
 from computekg.store.backend import Backend
 
 _SECONDS_TO_FINISH = 2
@@ -66,10 +66,22 @@ class _Server(uvicorn.Server):
             _log.info("Serving at http://%s:%d%s/ (Ctrl-C stops)", shown, port, self._settings.path_prefix)
             if not ipaddress.ip_address(host).is_loopback and not self._settings.token:
                 _log.warning("Anyone who can reach this address can read the whole graph. --token keeps it private.")
+        settings = self._settings
+        is_open = not settings.token and ANY in (*settings.allowed_origins, *settings.allowed_hosts)
+        if is_open and (settings.write_token or await asyncio.to_thread(self._has_own_sources)):
+            _log.warning(
+                "With no token, any web page in a browser that reaches this address can read your own sources. "
+                "Set --token, or both --allowed-origins and --allowed-hosts."
+            )
+
+    def _has_own_sources(self) -> bool:
+        with suppress(ComputekgError):
+            return any(self._app.state.sessions.current.snapshot.select('SELECT ?s { ?s ckg:tier "user" } LIMIT 1'))
+        return False
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """Queries that do not finish soon lose their workers, so that their clients get a 503 and no cut reply."""
-        for running in (self._app.state.pool, self._app.state.work):
+        for running in (self._app.state.pool, self._app.state.work, self._app.state.writes):
             asyncio.get_running_loop().call_later(_SECONDS_TO_FINISH, running.close)
         await super().shutdown(sockets)
 

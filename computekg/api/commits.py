@@ -53,7 +53,7 @@ class Commits(Handle):
         input_timeout: float | None = None,
     ) -> "Summary":
         """Reads files, folders and zips, and commits all of them or none."""
-        from computekg.ingest.readers.options import ReadOptions
+        from computekg.ingest.readers.options import ReadOptions, edition_day
 
         if not paths:
             raise ParameterError("paths", "name at least one file, folder or zip")
@@ -62,7 +62,7 @@ class Commits(Handle):
         limits = Limits.from_environment(
             input_size_mb=input_size_mb, input_memory_mb=input_memory_mb, input_timeout=input_timeout
         )
-        options = ReadOptions(source, _day(edition), limits, date_order, decimal, encoding)
+        options = ReadOptions(source, edition_day(edition), limits, date_order, decimal, encoding)
         return self._existing().ingest([Path(path) for path in paths], options, dry_run, strict, force)
 
     def fetch(
@@ -120,12 +120,3 @@ class Commits(Handle):
 def _require_one_of(parameter: str, given: str | None, *allowed: str) -> None:
     if given is not None and given not in allowed:
         raise ParameterError(parameter, f"'{given}' is not {' or '.join(allowed)}")
-
-
-def _day(edition: date | str | None) -> date | None:
-    if not isinstance(edition, str):
-        return edition.date() if isinstance(edition, datetime) else edition
-    try:
-        return date.fromisoformat(f"{edition}-01" if len(edition) == len("2026-06") else edition)
-    except ValueError:
-        raise ParameterError("--edition", f"'{edition}' is not a date such as 2026-08-07 or 2026-06") from None

@@ -21,6 +21,17 @@ def serve(
     token: Annotated[
         str | None, typer.Option(help="Require this bearer token. COMPUTEKG_TOKEN keeps it out of the process list.")
     ] = None,
+    write_token: Annotated[
+        str | None, typer.Option(help="Allow writes with this token. COMPUTEKG_WRITE_TOKEN keeps it private too.")
+    ] = None,
+    allowed_origins: Annotated[
+        list[str] | None,
+        typer.Option(help="The web pages that may use the service, or none.", metavar="ORIGIN,...", show_default="*"),
+    ] = None,
+    allowed_hosts: Annotated[
+        list[str] | None,
+        typer.Option(help="The names to answer to, beside localhost.", metavar="NAME,...", show_default="*"),
+    ] = None,
     path_prefix: Annotated[
         str | None, typer.Option("--path-prefix", "--root-path", help="The path that a proxy serves us under: /kg.")
     ] = None,
@@ -47,6 +58,7 @@ def serve(
     ] = None,
     result_size_mb: Annotated[float | None, limit("Size of a result.", Limits.result_size_mb, "MB")] = None,
     waiting_queries: Annotated[int | None, limit("Queries that may wait.", Limits.waiting_queries, "N")] = None,
+    waiting_writes: Annotated[int | None, limit("Writes that may wait.", Limits.waiting_writes, "N")] = None,
     send_timeout: Annotated[
         float | None, limit("Time that a transfer may stall.", Limits.send_timeout, "SECONDS")
     ] = None,

@@ -161,7 +161,7 @@ class QueryPool:
                     )
                 return result
         except ChildStoppedError as stop:
-            raise _refusal(stop, job.limits) from None
+            raise refusal(stop, job.limits) from None
 
     @contextmanager
     def _worker_for(self, ticket: _Ticket, directory: str | None) -> Iterator[Worker]:
@@ -218,7 +218,7 @@ def _directory(snapshot: Snapshot) -> str | None:
     return None if hasattr(snapshot, "run") else str(cast(LocalSnapshot, snapshot).path)
 
 
-def _refusal(stop: ChildStoppedError, limits: Limits) -> ComputekgError:
+def refusal(stop: ChildStoppedError, limits: Limits) -> ComputekgError:
     if stop.cause in ("time", "memory"):
         return limits.exceeded("query_timeout" if stop.cause == "time" else "query_memory_mb", "The query")
     if stop.cause == "stack":

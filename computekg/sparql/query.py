@@ -16,6 +16,8 @@ TRIG = "application/trig"
 RDF_XML = "application/rdf+xml"
 JSON_LD = "application/ld+json"
 
+NOT_A_QUERY = "This is a SPARQL update, not a query. Use `computekg update`, or POST it as application/sparql-update."
+
 Form = Literal["select", "ask", "construct", "describe"]
 
 
@@ -35,6 +37,9 @@ class Query(NamedTuple):
     @property
     def has_dataset(self) -> bool:
         return bool(self.default_graphs or self.named_graphs)
+
+    is_update: bool = False
+    """For vetting only. A worker never runs an update."""
 
     def format_for(self, form: Form) -> str:
         chosen = self.graph_format if gives_graph(form) else self.results_format

@@ -10,7 +10,7 @@ from computekg.errors import QueryError, UpdateRefusedError
 from computekg.rdf.terms import PREFIXES
 from computekg.sparql.functions import FUNCTIONS
 from computekg.sparql.parser import Node, parse
-from computekg.sparql.query import Form, Query
+from computekg.sparql.query import NOT_A_QUERY, Form, Query
 from computekg.sparql.tokens import Token, place, tokens
 
 _UPDATES = ("INSERT", "DELETE", "LOAD", "CLEAR", "CREATE", "DROP", "COPY", "MOVE", "ADD", "WITH")
@@ -46,7 +46,7 @@ def opening_word(text: str) -> str:
     for token in tokens(text):
         word = token[0].upper()
         if token.lastgroup == "word" and word.startswith(_UPDATES):
-            raise UpdateRefusedError("SPARQL Update is never allowed: the graph changes by ingest only.")
+            raise UpdateRefusedError(NOT_A_QUERY)
         if token.lastgroup == "word" and not _IN_PROLOGUE.match(word):
             return next((form for form in _FORMS if word.startswith(form)), "")
     return ""
@@ -183,10 +183,23 @@ def _undeclared(word: str, text: str) -> bool:
 
 
 def _parse(text: str, query: Query) -> SyntaxError | None:
+    if query.is_update:
+        return _parse_update(text, query)
     try:
         ox.Store().query(text, base_iri=query.base_iri, prefixes=PREFIXES, custom_functions=FUNCTIONS)
     except SyntaxError as fault:
         return fault
+    return None
+
+
+def _parse_update(text: str, update: Query) -> SyntaxError | None:
+    """Oxigraph parses an update only to run it, so this puts an operation in front that fails."""
+    try:
+        ox.Store().update(f"DROP GRAPH <urn:absent> ;\n{text}", base_iri=update.base_iri, prefixes=PREFIXES)
+    except SyntaxError as fault:
+        return SyntaxError(_POSITION.sub(lambda at: f"error at {int(at[1]) - 1}:{at[2]}", str(fault), 1))
+    except RuntimeError:
+        pass
     return None
 
 

@@ -1,9 +1,10 @@
 """What the user can say about how files are read."""
 
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 from typing import Literal
 
+from computekg.errors import ParameterError
 from computekg.limits import Limits
 
 DateOrder = Literal["dmy", "mdy"]
@@ -20,3 +21,12 @@ class ReadOptions:
     encoding: str | None = None
     data_sets_only: bool = field(default=False, kw_only=True)
     """The files are a publisher's, so nothing in them is the user's own."""
+
+
+def edition_day(edition: date | str | None) -> date | None:
+    if not isinstance(edition, str):
+        return edition.date() if isinstance(edition, datetime) else edition
+    try:
+        return date.fromisoformat(f"{edition}-01" if len(edition) == len("2026-06") else edition)
+    except ValueError:
+        raise ParameterError("--edition", f"'{edition}' is not a date such as 2026-08-07 or 2026-06") from None

@@ -11,8 +11,8 @@ import httptools
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from computekg.limits import Limits
+from computekg.service.http.bodies import largest_request
 from computekg.service.http.problems import problem_response
-from computekg.service.http.responses import largest_request
 
 _SECONDS_TO_READ_REFUSAL = 2
 

@@ -23,6 +23,7 @@ from computekg.sparql.query import (
 )
 
 HTML = "text/html"
+SPARQL_UPDATE = "application/sparql-update"
 RESULT_TYPES = (RESULTS_JSON, RESULTS_XML, CSV, TSV)
 GRAPH_TYPES = (TURTLE, JSON_LD, RDF_XML, N_TRIPLES, N_QUADS, TRIG)
 

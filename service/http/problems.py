@@ -1,8 +1,10 @@
 """Every error as an RFC 9457 problem document, by one table from exceptions to statuses."""
 
+import json
 import logging
 from collections.abc import Mapping
 from http import HTTPStatus
+from typing import Any
 
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
@@ -10,6 +12,8 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from computekg import errors
+from computekg.json_text import json_text
+from computekg.reasoner.check.findings import RefusedError
 from computekg.sparql.query import UnsuitableFormatError, WorkerLostError
 
 PROBLEM_JSON = "application/problem+json"
@@ -21,7 +25,10 @@ _STATUSES: dict[type, int] = {
     errors.NotFoundError: 404,
     UnsuitableFormatError: 406,
     errors.AmbiguousNameError: 409,
+    errors.StaleError: 412,
     errors.ParameterError: 422,
+    errors.InputError: 422,
+    RefusedError: 422,
     errors.BackendError: 502,
     errors.LimitError: 503,
     errors.StoreError: 503,
@@ -45,11 +52,15 @@ class Problem(BaseModel):
     suggestions: list[str] | None = Field(None, description="With 404: near names.")
     candidates: list[str] | None = Field(None, description="With 409: the ids of all that have the name.")
     limit: str | None = Field(None, description="With 413 and 503: the limit that was passed.")
+    findings: list[dict[str, Any]] | None = Field(None, description="With 422: why a write was refused.")
 
 
 def problem_response(error: Exception) -> Response:
     problem = problem_of(error)
-    return Response(problem.model_dump_json(exclude_none=True), problem.status, _headers_of(error), PROBLEM_JSON)
+    response = Response(problem.model_dump_json(exclude_none=True), problem.status, _headers_of(error), PROBLEM_JSON)
+    for scheme in ("Bearer", "Basic") if problem.status == 401 else ():
+        response.headers.append("WWW-Authenticate", f'{scheme} realm="computekg"')
+    return response
 
 
 def problem_of(error: Exception) -> Problem:
@@ -69,8 +80,10 @@ def problem_of(error: Exception) -> Problem:
             problem.suggestions = error.suggestions
         case errors.AmbiguousNameError():
             problem.candidates = error.candidates
+        case RefusedError():
+            problem.findings = json.loads(json_text(error.findings))
         case errors.LimitError():
-            problem = _problem(413, str(error)) if error.limit == "query_text_mb" else problem
+            problem = _problem(413, str(error)) if error.limit in ("query_text_mb", "input_size_mb") else problem
             problem.limit = error.limit
     return problem
 

@@ -4,15 +4,17 @@ import asyncio
 import hashlib
 import zlib
 
-from starlette.requests import ClientDisconnect
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from computekg.errors import LimitError
-from computekg.limits import MB, Limits
+from computekg.service.http.bodies import query_body
 from computekg.service.http.cache import CachedResponse, Header, ReplyCache, RequestKey
 from computekg.service.http.departure import UntilClientLeaves
-from computekg.service.http.negotiation import accepts_gzip
+from computekg.service.http.negotiation import SPARQL_UPDATE, accepts_gzip
 from computekg.service.http.problems import problem_response
 from computekg.service.http.state import SESSION_KEY
 from computekg.service.settings import Settings
@@ -24,7 +26,6 @@ _DECIDING_HEADERS = frozenset([b"host", b"accept", b"content-type"])
 _VALIDATING_HEADERS = frozenset([b"etag", b"cache-control", b"vary", b"computekg-snapshot"])
 _WORTH_COMPRESSING = 1024
 _WORTH_A_THREAD = 128 * 1024
-_ROOM_FOR_OTHER_PARAMETERS = 64 * 1024
 
 
 class Replies:
@@ -48,17 +49,21 @@ class Replies:
             elif name == b"if-none-match":
                 known_tags += value + b","
         compress = accepts_gzip(accept_encoding)
+        reply: CachedResponse | None
         try:
-            body = await self._read_body(scope, receive) if method == "POST" else b""
-            key = _key(scope, body, compress, deciding)
-            reply = self._cache.get(snapshot, key)
-            if reply is None:
-                reply = await self._finish(await self._ask(scope, body, receive), snapshot, compress)
-                if reply.etag:
-                    self._cache.put(snapshot, key, reply)
+            if _is_write(scope):
+                reply = await self._finish(await self._ask(scope, receive), snapshot, compress)
+            else:
+                body = await query_body(Request(scope, receive), self._limits) if method == "POST" else b""
+                key = _key(scope, body, compress, deciding)
+                reply = self._cache.get(snapshot, key)
+                if reply is None:
+                    reply = await self._finish(await self._answer(scope, receive, body), snapshot, compress)
+                    if reply.etag:
+                        self._cache.put(snapshot, key, reply)
         except ClientDisconnect:
             return
-        except LimitError as error:
+        except (LimitError, HTTPException) as error:
             reply = await self._finish(_reply_of(problem_response(error), scope), snapshot, compress)
         scope["route"] = reply.route
         if known_tags and method != "POST" and reply.etag and _is_known(reply.etag, known_tags):
@@ -66,35 +71,24 @@ class Replies:
         await send({"type": "http.response.start", "status": reply.status, "headers": reply.headers})
         await send({"type": "http.response.body", "body": b"" if method == "HEAD" else reply.body})
 
-    async def _read_body(self, scope: Scope, receive: Receive) -> bytes:
-        most = largest_request(self._limits)
-        declared = next((int(value) for name, value in scope["headers"] if name == b"content-length"), 0)
-        body = bytearray()
-        while max(declared, len(body)) <= most:
-            message = await receive()
-            if message["type"] == "http.disconnect":
-                raise ClientDisconnect
-            body += message.get("body", b"")
-            if not message.get("more_body") and len(body) <= most:
-                return bytes(body)
-        raise self._limits.exceeded("query_text_mb", "The request")
-
-    async def _ask(self, scope: Scope, body: bytes, receive: Receive) -> CachedResponse:
-        """The route's whole reply. Nothing is sent before it is complete, so a failure never looks like a result."""
+    async def _answer(self, scope: Scope, receive: Receive, body: bytes) -> CachedResponse:
         unread: list[Message] = [{"type": "http.request", "body": body}]
-        sent: list[Message] = []
 
         async def replay() -> Message:
             return unread.pop() if unread else await asyncio.Future[Message]()
 
+        with UntilClientLeaves(receive):
+            return await self._ask({**scope, "method": "GET"} if scope["method"] == "HEAD" else scope, replay)
+
+    async def _ask(self, scope: Scope, receive: Receive) -> CachedResponse:
+        """The route's whole reply. Nothing is sent before it is complete, so a failure never looks like a result."""
+        sent: list[Message] = []
+
         async def collect(message: Message) -> None:
             sent.append(message)
 
-        if scope["method"] == "HEAD":
-            scope = {**scope, "method": "GET"}
         try:
-            with UntilClientLeaves(receive):
-                await self._app(scope, replay, collect)
+            await self._app(scope, receive, collect)
         except ClientDisconnect:
             raise
         except Exception as error:
@@ -111,11 +105,14 @@ class Replies:
         """The reply as it is sent. It has an ETag if it may be kept."""
         given = dict(reply.headers)
         headers: list[Header] = [h for h in reply.headers if h[0] not in (b"content-length", b"etag")]
-        headers += (b"computekg-snapshot", snapshot.encode()), (b"vary", b"Accept, Accept-Encoding")
+        headers.append((b"vary", b"Accept, Accept-Encoding"))
+        if b"computekg-snapshot" not in given:
+            headers.append((b"computekg-snapshot", snapshot.encode()))
         body, etag = reply.body, None
         if reply.status == 200 and given.get(b"cache-control") != b"no-store":
-            # Weak, since the plain and the compressed body share it.
+            # Weak, since the plain and the compressed body share it. A graph's is its snapshot, for If-Match.
             etag = b'W/"%s"' % hashlib.sha1(body, usedforsecurity=False).hexdigest()[:24].encode()
+            etag = given[b"etag"] if given.get(b"etag") == b'"%s"' % snapshot.encode() else etag
             headers.append((b"etag", etag))
         if b"cache-control" not in given:
             headers.append((b"cache-control", self._cache_control if etag else b"no-store"))
@@ -127,9 +124,12 @@ class Replies:
         return CachedResponse(reply.status, headers, body, etag, reply.route)
 
 
-def largest_request(limits: Limits) -> float:
-    """Only a query makes a request large, and percent-encoding may spend three bytes on each of its own."""
-    return 3 * limits.query_text_mb * MB + _ROOM_FOR_OTHER_PARAMETERS
+def _is_write(scope: Scope) -> bool:
+    """A write's route reads the body, once it has checked the token. An update in a form looks like a query."""
+    if scope["method"] != "POST":
+        return scope["method"] not in ("GET", "HEAD")
+    is_update = Headers(scope=scope).get("content-type", "").lower().startswith(SPARQL_UPDATE)
+    return is_update or not scope["path"].endswith(("/sparql", "/query"))
 
 
 def _key(scope: Scope, body: bytes, compress: bool, deciding: list[bytes]) -> RequestKey:

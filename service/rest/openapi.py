@@ -14,21 +14,24 @@ from computekg.service.settings import Settings
 _ASSETS = "/docs/assets"
 _PROBLEMS = {
     "400": "The query is malformed, or uses SERVICE.",
-    "403": "The text is a SPARQL update.",
+    "403": "Writes are off, or the token, the origin or the graph allows none.",
     "404": "Nothing has this id or name; `suggestions` holds near names.",
     "406": "No acceptable format is available.",
     "409": "The name is ambiguous; `candidates` holds the ids.",
-    "413": "The query text is past its limit.",
+    "412": "The store has moved on from the snapshot in If-Match.",
+    "413": "The body is past its limit.",
     "415": "The body is of an unknown type.",
-    "422": "A parameter is bad, missing or unknown; `parameter` names it.",
+    "422": "A parameter is bad, missing or unknown; `parameter` names it. Or a write is refused for its `findings`.",
     "502": "The external SPARQL store is down, or cut a result short.",
     "503": "The work went past the limit that `limit` names, or its worker was lost.",
     "504": "The external SPARQL store did not answer in time.",
 }
 _OF_WORKERS = ("502", "503", "504")
+_OF_WRITES = ("400", "403", "404", "412", "413", "415", "422", "503")
 # The first entry that a path starts with applies.
 _STATUSES_BY_PATH = {
     "/sparql": ("400", "403", "406", "413", "415", *_OF_WORKERS),
+    "/store": ("400", "404", "406", *_OF_WORKERS),
     "/api/v1/queries/": ("400", "404", "409", "413", "422", *_OF_WORKERS),
     "/api/": ("404", "409", "422", "503"),
     "/.well-known/": ("406", *_OF_WORKERS),
@@ -66,13 +69,14 @@ def with_problems(document: dict[str, Any], settings: Settings) -> dict[str, Any
         statuses = next(statuses for start, statuses in _STATUSES_BY_PATH.items() if path.startswith(start))
         for method, operation in operations.items():
             responses = operation["responses"]
-            responses |= {s: _declared(_PROBLEMS[s]) for s in _PROBLEMS if s in statuses or s in responses}
+            given = (*statuses, *responses, *(() if method == "get" else _OF_WRITES))
+            responses |= {status: _declared(words) for status, words in _PROBLEMS.items() if status in given}
             if method == "get" and path not in ("/healthz", "/metrics"):
                 responses["304"] = {"description": "The reply still has the ETag in If-None-Match."}
-            if settings.token and path != "/healthz":
+            if (settings.token and path != "/healthz") or (settings.write_token and method != "get"):
                 operation["security"] = [{"token": []}]
                 responses["401"] = _declared("The token is missing or wrong.")
-    if settings.token:
+    if settings.token or settings.write_token:
         components["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     return document
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request, Response
 from computekg.rdf.terms import CKG, DCTERMS, ID, INFRA, PREFIXES, RDF, VOID, XSD, Namespace
 from computekg.rdf.triples import Literal, Term, Triple, from_oxigraph, serialize
 from computekg.service.http.negotiation import GRAPH_TYPES, RESULT_TYPES, negotiate
-from computekg.service.http.state import base_url, session_of
+from computekg.service.http.state import base_url, session_of, settings_of
 from computekg.sparql.query import Query
 
 SD = Namespace("http://www.w3.org/ns/sparql-service-description#")
@@ -29,6 +29,8 @@ async def service_description(request: Request) -> Response:
     media_type = negotiate(request, GRAPH_TYPES)
     base = base_url(request)
     triples = list(_service(base))
+    if settings_of(request).write_token:
+        triples.append((f"{base}/sparql", SD.supportedLanguage, SD.SPARQL11Update))
     for number, (name,) in enumerate(await _rows(request, _GRAPHS)):
         graph = f"_:graph{number}"
         triples += [(_dataset(base), SD.namedGraph, graph), (graph, RDF.type, SD.NamedGraph), (graph, SD.name, name)]

@@ -1,23 +1,32 @@
-"""The query operation of the SPARQL 1.1 Protocol."""
+"""The SPARQL 1.1 Protocol: queries and updates."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 from urllib.parse import parse_qs, quote
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from computekg.errors import QueryError, UpdateRefusedError
-from computekg.service.http.negotiation import GRAPH_TYPES, RESULT_TYPES, accept_header, best_type, named_type
+from computekg.service.http.bodies import query_body
+from computekg.service.http.negotiation import (
+    GRAPH_TYPES,
+    RESULT_TYPES,
+    SPARQL_UPDATE,
+    accept_header,
+    best_type,
+    named_type,
+)
 from computekg.service.http.responses import NO_STORE
 from computekg.service.http.state import base_url, session_of
 from computekg.service.sparql.descriptions import service_description
-from computekg.sparql.query import Query
+from computekg.service.writes.writing import WriteParameters, writing
+from computekg.sparql.query import NOT_A_QUERY, Query
 
 Parameters = dict[str, list[str]]
 
 _FORM = "application/x-www-form-urlencoded"
 _DIRECT = "application/sparql-query"
-_UPDATE = "application/sparql-update"
 _FORMAT_PARAMETERS = ("format", "output", "results")
 # A form's blank field, and rdflib's name for the endpoint's own default graph.
 _NO_GRAPH = ("", "urn:x-rdflib:default")
@@ -33,9 +42,15 @@ _OPTIONS = [
     {"name": "named-graph-uri", "in": "query", "schema": _IRIS, "description": "Replaces FROM NAMED."},
     {"name": "format", "in": "query", "schema": {"type": "string"}, "description": "Such as `csv`; replaces Accept."},
 ]
+_UPDATE_OPTIONS = [
+    {"name": "using-graph-uri", "in": "query", "schema": _IRIS, "description": "An update's USING."},
+    {"name": "using-named-graph-uri", "in": "query", "schema": _IRIS, "description": "An update's USING NAMED."},
+    {"name": "dry_run", "in": "query", "schema": {"type": "boolean"}, "description": "An update commits nothing."},
+]
 _BODIES = {
     _FORM: {"schema": {"type": "object", "properties": {"query": _TEXT}, "required": ["query"]}},
     _DIRECT: {"schema": {"type": "string"}},
+    SPARQL_UPDATE: {"schema": {"type": "string"}},
 }
 _RESULTS: dict[int | str, dict[str, Any]] = {200: {"content": {media_type: {} for media_type in _ALL_TYPES}}}
 
@@ -56,14 +71,39 @@ async def get_sparql(request: Request) -> Response:
 
 @router.post(
     "/sparql",
-    summary="Run a SPARQL query",
-    openapi_extra={"parameters": _OPTIONS, "requestBody": {"required": True, "content": _BODIES}},
+    summary="Run a SPARQL query, or with the write token an update",
+    openapi_extra={"parameters": [*_OPTIONS, *_UPDATE_OPTIONS], "requestBody": {"required": True, "content": _BODIES}},
 )
 async def post_sparql(request: Request) -> Response:
     parameters = _parameters(request.scope["query_string"])
-    for name, values in _posted(request.headers.get("content-type", ""), await request.body()).items():
+    content_type = request.headers.get("content-type", "")
+    if content_type.lower().startswith(SPARQL_UPDATE):
+        return await _update(request, parameters, content_type)
+    for name, values in _posted(content_type, await request.body()).items():
         parameters.setdefault(name, []).extend(values)
-    return await _respond(request, parameters)
+    return await (_update if "update" in parameters else _respond)(request, parameters)
+
+
+async def _update(request: Request, parameters: Parameters, unread_body_type: str | None = None) -> Response:
+    """Clients add parameters of their own, so only what looks like a misspelt `dry_run` is refused."""
+    given = {name: values[-1] for name, values in parameters.items() if name.lower().startswith("dry")}
+    async with writing(request, WriteParameters.parse(given)) as write:
+        texts = parameters.get("update", [])
+        if unread_body_type:
+            texts += _posted(unread_body_type, await query_body(request, write.job.limits)).get("update", [])
+        if len(texts) != 1 or "query" in parameters:
+            raise QueryError("A request must hold exactly one update, and no query beside it.")
+        update = Query(
+            texts[0].removeprefix("\ufeff"),
+            base_iri=f"{base_url(request)}/sparql",
+            default_graphs=_graphs(parameters, "using-graph-uri"),
+            named_graphs=_graphs(parameters, "using-named-graph-uri"),
+        )
+        return await write.commit(partial(write.job.update, update))
+
+
+def _graphs(parameters: Parameters, name: str) -> tuple[str, ...]:
+    return tuple(graph for graph in parameters.get(name, ()) if graph not in _NO_GRAPH)
 
 
 async def _respond(request: Request, parameters: Parameters) -> Response:
@@ -72,8 +112,8 @@ async def _respond(request: Request, parameters: Parameters) -> Response:
         _format(request, parameters, RESULT_TYPES),
         _format(request, parameters, GRAPH_TYPES),
         f"{base_url(request)}/sparql",
-        tuple(name for name in parameters.get("default-graph-uri", ()) if name not in _NO_GRAPH),
-        tuple(name for name in parameters.get("named-graph-uri", ()) if name not in _NO_GRAPH),
+        _graphs(parameters, "default-graph-uri"),
+        _graphs(parameters, "named-graph-uri"),
     )
     result = await session_of(request).run_async(query)
     headers = {} if result.repeatable else dict(NO_STORE)
@@ -84,7 +124,7 @@ async def _respond(request: Request, parameters: Parameters) -> Response:
 
 def _query_text(parameters: Parameters) -> str:
     if "update" in parameters:
-        raise UpdateRefusedError("SPARQL Update is never allowed: the graph changes by ingest only.")
+        raise UpdateRefusedError(NOT_A_QUERY)
     texts = parameters.get("query", [])
     if len(texts) != 1:
         raise QueryError(f"A request must hold exactly one query, and this one holds {len(texts) or 'none'}.")
@@ -107,8 +147,8 @@ def _posted(content_type: str, body: bytes) -> Parameters:
         return _parameters(body, charset)
     if media_type == _DIRECT:
         return {"query": [_decoded(body, charset)]}
-    if media_type == _UPDATE:
-        return {"update": []}
+    if media_type == SPARQL_UPDATE:
+        return {"update": [_decoded(body, charset)]}
     raise HTTPException(415, f"A query is posted as {_DIRECT} or {_FORM}, not as '{media_type}'.")
 
 

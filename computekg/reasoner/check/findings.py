@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
+from computekg.errors import ComputekgError
 from computekg.rdf.literals import TRUE, literal
 from computekg.rdf.terms import BASE, CKG, ID, RDF, source_graph, source_name
 from computekg.rdf.triples import Literal, Term, Triple, ntriples
 from computekg.store.backend import Snapshot
 
 _FINDING = BASE + "finding/"
+_MOST_SHOWN = 20
 _RULE = BASE + "rule/"
 
 
@@ -49,6 +51,18 @@ class Finding:
     """Whether the values are those that point to the entity by the property."""
     term: Term | None = None
     """The value at fault, where there is one."""
+
+
+class RefusedError(ComputekgError):
+    """A commit was refused for these findings, and the store is as it was."""
+
+    def __init__(self, cause: str, findings: list[Finding]) -> None:
+        lines = [f"- {finding.message} {finding.fix or ''}".rstrip() for finding in findings[:_MOST_SHOWN]]
+        if len(findings) > _MOST_SHOWN:
+            rest = Counter(finding.property or "other" for finding in findings[_MOST_SHOWN:])
+            lines += [f"- and {count:,} more for {name}" for name, count in rest.items()]
+        super().__init__("\n".join([f"Refused, and the store is unchanged: {cause}.", *lines]))
+        self.findings = findings
 
 
 class Origin(NamedTuple):

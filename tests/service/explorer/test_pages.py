@@ -183,7 +183,7 @@ def test_findings_narrow_by_severity_and_source(read):
         ("SELECT ?a { VALUES ?a { UNDEF UNDEF } }", 200, "unknown unknown 1–2 of 2"),
         ("SELECT * {}", 200, "of 1 row"),
         ("SELECT * { ?s a ckg:Nothing }", 200, "No rows"),
-        ("INSERT DATA { id:a id:b id:c }", 403, "never allowed"),
+        ("INSERT DATA { id:a id:b id:c }", 403, "not a query"),
     ],
 )
 def test_the_editor_shows_every_form_of_result(read, query, status, shown):

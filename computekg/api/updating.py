@@ -1,0 +1,56 @@
+"""SPARQL Update, with no server."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from computekg.api.handle import Handle, PathName
+from computekg.errors import InputError
+from computekg.limits import Limits
+
+if TYPE_CHECKING:
+    from computekg.ingest.commit import Summary
+
+
+class Updating(Handle):
+    def update(
+        self,
+        update: PathName,
+        *,
+        dry_run: bool = False,
+        if_match: str | None = None,
+        query_timeout: float | None = None,
+        query_text_mb: float | None = None,
+        query_memory_mb: float | None = None,
+        result_size_mb: float | None = None,
+    ) -> "Summary":
+        """Runs a SPARQL update, or the one in a file, as one checked commit.
+
+        With `if_match`, it is refused unless that snapshot is still the current one.
+        """
+        from computekg.ingest.commit import Committer
+        from computekg.ingest.readers.rdf.reading import LOCAL_BASE
+        from computekg.ingest.updates.updater import Updater
+        from computekg.sparql.query import Query
+
+        limits = Limits.from_environment(
+            query_timeout=query_timeout,
+            query_text_mb=query_text_mb,
+            query_memory_mb=query_memory_mb,
+            result_size_mb=result_size_mb,
+        )
+        text, store = _text_of(update), self._store()
+        self.close()
+        committer = Committer(store, self._progress, [] if if_match is None else [if_match.strip('"')])
+        return Updater(store, committer, limits, dry_run).update(Query(text, base_iri=LOCAL_BASE))
+
+
+def _text_of(update: PathName) -> str:
+    from computekg.ingest.readers.encoding import decode
+
+    given = os.fspath(update)
+    if os.path.isfile(given):  # noqa: PTH113  (`Path.is_file` fails on an update too long to be a name.)
+        return decode(Path(given).read_bytes(), given)[0]
+    if not isinstance(update, str) or (len(given.split()) == 1 and "{" not in given):
+        raise InputError(f"{given:.200}: there is no such file, and it is no SPARQL update")
+    return given.removeprefix("\ufeff")

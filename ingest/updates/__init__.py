@@ -1,0 +1,1 @@
+"""SPARQL Update and the Graph Store Protocol, as changes to the record."""

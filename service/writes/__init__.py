@@ -1,0 +1,1 @@
+"""Writes over HTTP: who may make them, their queue, and their routes."""
