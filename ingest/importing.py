@@ -46,6 +46,8 @@ class Imported:
     notes: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     holds: Contents = Contents.OTHER
+    imports: list[str] = field(default_factory=list)
+    """The IRIs in its `owl:imports`."""
 
 
 def holds_rdf(file: InputFile) -> bool:
@@ -83,6 +85,7 @@ class _Importing:
         self.result.holds = Contents.RDF
         self.result.notes += rdf.notes
         self.result.restored = rdf.restored
+        self.result.imports += rdf.imports
         if rdf.restored is None:
             table = self._table(self._source(None), "graph", "", None, rdf.statements)
             (self.result.exports if rdf.is_export else self.result.tables).append(table)

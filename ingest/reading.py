@@ -10,6 +10,7 @@ from pathlib import Path
 
 from computekg.errors import InputError, ParameterError
 from computekg.ingest.importing import Contents, Imported, holds_rdf, import_file
+from computekg.ingest.owl_imports import CATALOG, follow_imports
 from computekg.ingest.readers.confinement import Confinement
 from computekg.ingest.readers.files import InputFile, Unpacker
 from computekg.ingest.readers.options import ReadOptions
@@ -45,10 +46,13 @@ def read_inputs(paths: Sequence[Path], options: ReadOptions, progress: Progress 
     ):
         unpacker = Unpacker(Path(scratch), options.limits)
         files = [file for path in dict.fromkeys(paths) for file in unpacker.files(Path(path))]
+        catalogs = [file for file in files if file.name == CATALOG]
+        files = [file for file in files if file.name != CATALOG]
         imports = []
         for done, file in enumerate(files):
             progress(f"Reading {file.name}", done, len(files))
             imports.append((file, _import(file, options, confinement)))
+        imports = follow_imports(imports, catalogs, unpacker, lambda file: _import(file, options, confinement))
     imports = _without_strays(imports, options)
     reading = _gathered([_unless_outranked(file, imported, imports) for file, imported in imports], unpacker.notes)
     if not reading.tables and not reading.exports and reading.restored is None:

@@ -1,7 +1,7 @@
 """The mark by which an export is known again, in any store and at any later time.
 
-It names the snapshot and lists a fingerprint of each exported statement. The list hangs on an IRI that is no OWL
-entity, so an OWL editor saves it back without showing it.
+It names the snapshot and lists a fingerprint of each exported statement. The list annotates its own property:
+an OWL editor shows it nowhere else, and Manchester syntax keeps only what annotates a declared term.
 """
 
 from collections.abc import Collection, Iterable, Iterator
@@ -32,7 +32,7 @@ def export_version_iri(snapshot: str) -> str:
 
 
 def mark_triples(snapshot: str, fingerprints: Collection[str]) -> Iterator[Triple]:
-    node = export_version_iri(snapshot) + "/mark"
+    node = CKG.fingerprints
     yield node, CKG.exportOf, literal(snapshot)
     yield node, CKG.statementCount, literal(len(fingerprints))
     ordered = sorted(fingerprints)

@@ -1,6 +1,7 @@
 """Of an export that comes back, however it was saved and wherever it goes, only the edits are the user's."""
 
 import random
+import re
 from dataclasses import replace
 
 import owlready2
@@ -12,7 +13,6 @@ from hypothesis import strategies as st
 from rdflib.compare import isomorphic
 
 import computekg
-from computekg.errors import InputError
 from computekg.export.fingerprints import Statements
 from computekg.export.formats import FORMS
 from computekg.ingest.build.assemble import build
@@ -20,7 +20,7 @@ from computekg.ingest.export_edits import edits_only
 from computekg.ingest.readers.rdf.reading import read_rdf
 from computekg.limits import Limits
 from computekg.ontology.documents import ontology_document
-from computekg.rdf.terms import ID, INFRA, XSD
+from computekg.rdf.terms import CKG, ID, INFRA, XSD
 from computekg.rdf.triples import Graph, Literal, is_blank, serialize
 from computekg.store.local import LocalStore
 from tests.export.exported import HEADER, MINE, OWN_TERMS, exported, parsed, public_table, snapshot_of, table
@@ -108,6 +108,9 @@ def test_an_untouched_export_adds_nothing(snapshot, ingest, form, expectations):
     [
         ("owlapi", "rdfxml"),
         ("owlapi", "turtle"),
+        ("owlapi", "owlxml"),
+        ("owlapi", "functional"),
+        ("owlapi", "manchester"),
         ("rdflib", "turtle"),
         ("rdflib", "xml"),
         ("rdflib", "json-ld"),
@@ -131,9 +134,27 @@ def test_one_file_of_the_checkout_can_be_edited_too(ingest):
 
 
 @pytest.mark.parametrize("form", ["owlxml", "functional", "manchester"])
-def test_protege_s_other_syntaxes_get_advice(ingest, export, tmp_path, form):
-    with pytest.raises(InputError, match="Save as"):
-        ingest(saved_by("owlapi", form, export, tmp_path))
+def test_one_changed_value_is_all_that_a_store_records(tmp_path, form):
+    (tmp_path / "estate.csv").write_text(
+        'name,gpus,accelerator,operational_since\nAlpha,512,Z1,2025-03\n"B & ""C""",8,,\n'
+    )
+    with computekg.open(tmp_path / "store") as graph:
+        graph.init()
+        graph.ingest(tmp_path / "estate.csv")
+        graph.export(tmp_path / "export.ttl")
+    saved = owlapi.resave(tmp_path / "export.ttl", form, tmp_path / "edited.owl")
+    edited, changes = re.subn(
+        r"""(hasGPUCount\b(?:[^\n]*|[^\d]*XMLSchema[^\d]*|[^\d]*))512\b""",
+        r"\g<1>640",
+        saved.read_text(encoding="utf-8"),
+    )
+    assert changes == 1
+    saved.write_text(edited, encoding="utf-8")
+    with computekg.open(tmp_path / "store") as graph:
+        notes = graph.ingest(saved).notes
+    [recorded] = [table for table in LocalStore(tmp_path / "store").record() if table.source.name == "edited"]
+    assert recorded.statements == [(ID["cluster-alpha"], INFRA.hasGPUCount, Literal("640", XSD.integer))]
+    assert len(notes) == 1, notes
 
 
 def test_a_changed_value_is_an_edit_and_no_deletion(export, ingest, graph):
@@ -184,7 +205,7 @@ def test_a_value_that_lost_and_so_was_not_shown_is_kept(tmp_path, ingest):
 
 
 def test_without_its_fingerprints_an_export_is_compared_with_history(export, ingest, graph, snapshot):
-    stripped = HEADER + without(export, "/mark>") + EDITS
+    stripped = HEADER + without(export, f"<{CKG.fingerprints}> <{CKG.base}") + EDITS
     statements, notes = ingest(stripped, history={snapshot.id: graph})
     assert same(statements, EDITS), statements
     assert len(notes) == 1

@@ -16,6 +16,7 @@ _TURTLE_TEXT = (
     rb'|<[^<>"\s]*+>|#[^\r\n]*+|\\.'
 )
 TURTLE_BRACKETS = re.compile(rb"(<<|>>|[][(){}])|" + _TURTLE_TEXT)
+OWL_BRACKETS = re.compile(rb'([][(){}])|"(?:[^"\\]++|\\[\s\S])*+"?|<[^<>"\s]*+>|#[^\r\n]*+')
 JSON_BRACKETS = re.compile(rb"([][{}])|" + _STRING)
 _STEPS = {b"": 0, **dict.fromkeys((b"[", b"(", b"{", b"<<"), 1), **dict.fromkeys((b"]", b")", b"}", b">>"), -1)}
 

@@ -7,6 +7,7 @@ errors. After the rewrite it meets neither, and each element's place in the user
 import io
 import re
 from array import array
+from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
 from xml.parsers import expat
@@ -28,18 +29,18 @@ _ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;",
 
 
 def parse_rdf_xml(content: bytes, name: str, base: str, encoding: str | None) -> Iterator[ox.Quad]:
-    # The parser follows the declaration, but a file saved again as UTF-16 keeps one that says UTF-8.
-    if encoding or b"\0" in content[:4]:
-        content, encoding = decode(content, name, encoding)[0].encode(), "utf-8"
-    plain = _PlainXml(content, name, encoding)
+    plain = PlainXml(content, name, encoding)
     try:
         yield from ox.parse(bytes(plain.output), ox.RdfFormat.RDF_XML, base_iri=base)
     except SyntaxError as error:
         raise InputError(f"{plain.place_of_fault(base)}: {error.msg}") from None
 
 
-class _PlainXml:
+class PlainXml:
     def __init__(self, content: bytes, name: str, encoding: str | None) -> None:
+        # The parser follows the declaration, but a file saved again as UTF-16 keeps one that says UTF-8.
+        if encoding or b"\0" in content[:4]:
+            content, encoding = decode(content, name, encoding)[0].encode(), "utf-8"
         self.output = bytearray()
         self._name = name
         self._largest = _GROWTH * len(content) + _ALLOWANCE
@@ -68,7 +69,12 @@ class _PlainXml:
         with suppress(SyntaxError):
             for _ in ox.parse(feed, ox.RdfFormat.RDF_XML, base_iri=base):  # type: ignore[arg-type]
                 pass
-        return f"{self._name}, line {self._lines[feed.element]}, column {self._columns[feed.element]}"
+        return self.place_of(self._starts[feed.element])
+
+    def place_of(self, offset: int) -> str:
+        """Where the element that holds this byte of the output starts in the user's file."""
+        element = max(0, bisect_right(self._starts, offset) - 1)
+        return f"{self._name}, line {self._lines[element]}, column {self._columns[element]}"
 
     def _here(self) -> str:
         return f"{self._name}, line {self._parser.CurrentLineNumber}, column {self._parser.CurrentColumnNumber + 1}"

@@ -1,7 +1,7 @@
 """A user's RDF file, or one of our exports, as statements. Nothing that a file refers to is ever fetched."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
@@ -11,9 +11,11 @@ import pyoxigraph as ox
 from computekg.errors import InputError
 from computekg.export.backup import is_record, restore_record
 from computekg.export.mark import is_marked
+from computekg.extras import has_extra, how_to_install
 from computekg.ingest.readers.encoding import decode
 from computekg.ingest.readers.rdf.json_ld import parse_json_ld
 from computekg.ingest.readers.rdf.nesting import TURTLE_BRACKETS, refuse_deep_nesting
+from computekg.ingest.readers.rdf.owl_syntaxes import parse_owl_text, parse_owl_xml
 from computekg.ingest.readers.rdf.rdf_xml import parse_rdf_xml
 from computekg.ingest.readers.rdf.syntax import Syntax, syntax_of
 from computekg.limits import MB, Limits
@@ -36,10 +38,11 @@ class RdfFile(NamedTuple):
     restored: Record | None
     """The record that an N-Quads export holds; there are then no statements."""
     notes: list[str]
+    imports: Sequence[str] = ()
+    """The ontologies that it imports, each of which has an `import_note` among the notes."""
 
 
 def is_rdf(name: str, head: bytes) -> bool:
-    """True for the OWL syntaxes that we cannot read too, so that `read_rdf` can say what to do."""
     return syntax_of(name, head) is not None
 
 
@@ -55,9 +58,13 @@ def read_rdf(path: Path, name: str, limits: Limits, encoding: str | None = None)
     if not statements:
         raise InputError(" ".join([f"{name} holds no RDF statements.", *notes]))
     is_export = is_marked(statements)
-    notes += _import_notes(statements, name)
+    # Our own ontology is in every store already.
+    imports = [
+        o for _, p, o in statements if p == OWL.imports and isinstance(o, str) and not o.startswith(ONTOLOGY_IRI)
+    ]
+    notes += [import_note(name, iri) for iri in imports]
     statements = [statement for statement in statements if statement[1] != OWL.imports]
-    return RdfFile(statements, is_export, None, notes + spelling_notes(statements, name))
+    return RdfFile(statements, is_export, None, notes + spelling_notes(statements, name), imports)
 
 
 def _content(path: Path, name: str, limits: Limits) -> bytes:
@@ -73,16 +80,20 @@ def _parse(content: bytes, name: str, encoding: str | None, notes: list[str]) ->
     syntax = syntax_of(name, content) or Syntax.TURTLE
     if syntax is Syntax.RDF_XML:
         return _by_graph(parse_rdf_xml(content, name, LOCAL_BASE, encoding), name)
+    if syntax in (Syntax.OWL_XML, Syntax.FUNCTIONAL, Syntax.MANCHESTER) and not has_extra("owl"):
+        raise InputError(
+            f"{name} is in {syntax.value}, which needs the `owl` extra. {how_to_install('owl')}. "
+            "Or in Protégé, choose File > Save as… and then Turtle Syntax or RDF/XML Syntax."
+        )
+    if syntax is Syntax.OWL_XML:
+        return _by_graph(parse_owl_xml(content, name, LOCAL_BASE, encoding), name)
     text, remarks = decode(content, name, encoding)
     notes += remarks
     if syntax is Syntax.TURTLE:
         return _parse_turtle(text.encode(), name)
     if syntax is Syntax.JSON_LD:
         return _by_graph(parse_json_ld(text.encode(), name, LOCAL_BASE, notes), name)
-    raise InputError(
-        f"{name} is in {syntax.value}, which is not RDF. In Protégé, choose File > Save as… and then "
-        "Turtle Syntax or RDF/XML Syntax."
-    )
+    return _by_graph(parse_owl_text(text, "ofn" if syntax is Syntax.FUNCTIONAL else "omn", name, LOCAL_BASE), name)
 
 
 def _parse_turtle(content: bytes, name: str) -> dict[str | None, list[Triple]]:
@@ -138,11 +149,11 @@ def _renumbered(statements: Iterable[Triple]) -> list[Triple]:
     return [(label(s), p, label(o) if isinstance(o, str) else o) for s, p, o in statements]
 
 
-def _import_notes(statements: list[Triple], name: str) -> Iterator[str]:
-    for _, predicate, imported in statements:
-        # Our own ontology is in every store already.
-        if predicate == OWL.imports and isinstance(imported, str) and not imported.startswith(ONTOLOGY_IRI):
-            yield f"{name}: owl:imports <{imported}> was not followed. To include it, ingest that file too."
+def import_note(name: str, iri: str) -> str:
+    return (
+        f"{name}: owl:imports <{iri}> was not followed. To include it, ingest that file too, or list it in a "
+        "catalog-v001.xml beside this one."
+    )
 
 
 def spelling_notes(statements: list[Triple], name: str) -> list[str]:

@@ -47,8 +47,7 @@ def syntax_of(name: str, head: bytes) -> Syntax | None:
     """By content where that shows, otherwise by extension; None for a file that is not RDF."""
     if head.startswith(_WORKBOOKS):
         return None
-    found_text = text_in(head[:_HEAD])
-    text = _COMMENTS.sub("", found_text.text if found_text else "", count=1)
+    text = _COMMENTS.sub("", text_in(head[:_HEAD]).text, count=1)
     if found := _by_content(text):
         return found
     return None if _TABLE_HEADER.match(text) else _BY_EXTENSION.get(PurePosixPath(name).suffix.lower())

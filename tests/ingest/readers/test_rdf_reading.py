@@ -50,7 +50,7 @@ def test_the_content_tells_the_syntax_whatever_the_name_and_encoding(read, form,
     for name in ("data.csv", "data.owl", "data"):
         assert is_rdf(name, content[:4096])
         found = read(content, name)
-        assert (set(found.statements), *found[1:]) == (set(STATEMENTS), False, None, [])
+        assert (set(found.statements), *found[1:4]) == (set(STATEMENTS), False, None, [])
 
 
 @pytest.mark.parametrize(
@@ -125,9 +125,6 @@ NESTED = '<!ENTITY a0 "ha">' + "".join(f'<!ENTITY a{n + 1} "{f"&a{n};" * 10}">' 
         ('{"@id": "my cluster", "urn:p": 1}', "'my cluster' is not a valid IRI"),
         ('{"@id": "a", "name": "A"}', "no RDF statements.*not used: name"),
         ("# nothing yet\n", "no RDF statements"),
-        ('<?xml version="1.0"?><Ontology xmlns="http://www.w3.org/2002/07/owl#"/>', "OWL/XML.*Save as"),
-        ("Prefix(:=<http://example.org/>)\nOntology()", "functional syntax.*Save as"),
-        ("Prefix: : <http://example.org/>\nOntology:", "Manchester syntax.*Save as"),
     ],
     ids=lambda part: part[:30] if len(part) < 100 else "",
 )
