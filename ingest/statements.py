@@ -21,7 +21,7 @@ from computekg.ontology.fields import Field, FieldType
 from computekg.ontology.kinds import COMPONENT_TYPES, KINDS
 from computekg.rdf.literals import PartialDate, clean, literal, precision_property
 from computekg.rdf.terms import BASE, CKG, INFRA, RDF, RDFS
-from computekg.rdf.triples import Literal, Term, Triple
+from computekg.rdf.triples import Literal, Term, Triple, ntriples
 
 ROW = BASE + "row/"
 NAME = BASE + "name/"
@@ -203,6 +203,13 @@ def qualified(node: str, statement: Triple, aspect: str, value: Literal) -> list
         (node, RDF.object, term),
         (node, aspect, value),
     ]
+
+
+def remarked(statement: Triple, remarks: Iterable[tuple[str, Term]]) -> list[Triple]:
+    """What the build says of a statement, on a node that has the same label in every build."""
+    node = "_:on" + sha256(" ".join(map(ntriples, statement)).encode()).hexdigest()[:16]
+    named = zip((RDF.subject, RDF.predicate, RDF.object), statement, strict=True)
+    return [(node, aspect, value) for aspect, value in (*named, *remarks)]
 
 
 def as_decimal(number: int | float | Decimal) -> Decimal:

@@ -9,6 +9,8 @@ from computekg.ingest.build.chip_sums import stale_equivalents, uneven_chip_sums
 from computekg.ingest.build.claims import Claims
 from computekg.ingest.build.counting import places_in_totals
 from computekg.ingest.build.derive import derive
+from computekg.ingest.build.estate import add_up
+from computekg.ingest.build.gpus import gpus
 from computekg.ingest.build.provenance import Provenance
 from computekg.ingest.build.resolve import Resolution, resolve
 from computekg.ingest.identity.identify import Identities, identify
@@ -74,10 +76,15 @@ def assemble(record: Record, progress: Progress = silent) -> Assembly:
     claims = [Claims(mentions, identities.entity_of[mentions.source], vocabulary.axioms) for mentions in sources]
     provenance = Provenance(claims, identities.registry.entities)
     resolution = resolve(provenance, vocabulary, identities.families)
+    estate = add_up(resolution.graph, provenance, vocabulary.axioms, identities.families)
     derived = derive(resolution.graph, identities, provenance, vocabulary.graph)
+    classed = [triple for triple in gpus(resolution.graph, provenance) if triple not in resolution.graph]
+    resolution.graph.update(classed)
+    derived.update(chain(classed, estate.derived, estate.marks))
     resolution.corrections.retract_derived(resolution.graph, derived)
     warnings = [
         *identities.findings,
+        *estate.warnings,
         *resolution.corrections.findings,
         *(finding for mentions in sources for finding in mentions.findings),
     ]

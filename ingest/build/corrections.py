@@ -1,15 +1,15 @@
 """The statements that a user retracts, and the suppliers that a user's own list replaces."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from hashlib import sha256
 from typing import NamedTuple
 
 from computekg.ingest.build.claims import Claims
 from computekg.ingest.build.provenance import Provenance
 from computekg.ingest.identity.individuals import Vocabulary
 from computekg.ingest.identity.registry import Entity
+from computekg.ingest.statements import remarked
 from computekg.rdf.literals import TRUE
-from computekg.rdf.terms import CKG, INFRA, RDF, SKOS, local_name, source_graph
+from computekg.rdf.terms import CKG, INFRA, SKOS, local_name, source_graph
 from computekg.rdf.triples import Graph, Triple, ntriples
 from computekg.reasoner.check.findings import Finding, Origin, Severity
 from computekg.store.record import Tier
@@ -34,12 +34,10 @@ class Correction(NamedTuple):
         remarks = sorted(self.claims.remarks_on(self.statement))
         return f" {self.claims.source.name} says: {'; '.join(value.text for _, value in remarks)}" if remarks else ""
 
-    def record(self, overruled: Triple) -> Iterator[Triple]:
+    def record(self, overruled: Triple) -> list[Triple]:
         """That this overrules another statement, in terms that replies and queries can read."""
-        node = "_:overruled" + sha256(" ".join(map(ntriples, overruled)).encode()).hexdigest()[:16]
-        yield from zip([node] * 3, (RDF.subject, RDF.predicate, RDF.object), overruled, strict=True)
-        yield node, CKG.overruledBy, source_graph(self.claims.source.name)
-        yield from ((node, aspect, value) for aspect, value in self.claims.remarks_on(self.statement))
+        winner = CKG.overruledBy, source_graph(self.claims.source.name)
+        return remarked(overruled, [winner, *self.claims.remarks_on(self.statement)])
 
 
 class Corrections:

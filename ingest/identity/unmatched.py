@@ -67,6 +67,9 @@ def _is_unmatched(entity: Entity, identities: Identities, provenance: Provenance
 
 def _namesakes(entity: Entity, registry: Registry) -> list[str]:
     """Others with just this name that the user may have meant: a facility of another kind, or any for a bare IRI."""
+    if entity.kind in ("accelerator", "organization") and not entity.rows:
+        # The relation made it one, as when a service runs on a node or has energy from a PDU.
+        return [other.id for other in registry.matches("component", entity.name) if other.is_users_own]
     is_bare = not entity.iri.startswith(ID.base) and entity.kind == ANY_KIND
     kinds = KINDS if is_bare else FACILITY_KINDS if entity.kind in FACILITY_KINDS else ()
     found = (other for kind in kinds if kind != entity.kind for other in registry.matches(kind, entity.name))
@@ -90,6 +93,8 @@ def _near(entity: Entity, names: dict[str, dict[str, str]], cutoff: int) -> list
 def _namesake_warning(entity: Entity, namesakes: list[str], provenance: Provenance) -> Finding:
     cause = f"is a new {entity.kind.replace('_', ' ')}, and stands apart from its namesake {', '.join(namesakes[:3])}."
     fix = f"If you mean that one, give its kind in a table's kind column, or write id:{namesakes[0]} in RDF."
+    if namesakes[0].startswith("component-") and not entity.rows:
+        fix = "If you mean that one, link to it with depends_on or powered_by."
     return _warning(entity, cause, provenance, fix)
 
 

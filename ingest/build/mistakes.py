@@ -1,0 +1,51 @@
+"""Links in an estate that are consistent, and so load, but are hardly what their author meant."""
+
+from collections.abc import Iterator
+
+from computekg.ingest.build.parts import Parts
+from computekg.ontology.kinds import COMPONENT_TYPES, ESTATE_KINDS
+from computekg.rdf.terms import CKG, INFRA
+from computekg.reasoner.check.findings import Finding, Severity
+
+_WORDS = {**COMPONENT_TYPES, "service": CKG.Service}
+_POWER = ("pdu", "ups", "feed", "generator")
+_ROOMS = ("hall", "row", "rack")
+_CANNOT_SERVE = {
+    CKG.poweredBy: ("powered by", ("node", "switch", "cdu", "service")),
+    CKG.cooledBy: ("cooled by", (*_POWER, "node", "switch", "service")),
+    CKG.connectedTo: ("connected to", (*_POWER, "cdu")),
+}
+_OUTERMOST_FIRST = (*_ROOMS, "node")
+_DIRECTION = "A link leads from what needs something to what provides it. Check its direction and its relation."
+
+
+def mistakes(parts: Parts) -> Iterator[Finding]:
+    """Judged before inference, which would make the node that a service runs on an accelerator."""
+    provenance = parts.provenance
+    name = provenance.name
+
+    def word(node: str) -> str:
+        return next((word for word, of_class in _WORDS.items() if parts.is_a(node, of_class)), "")
+
+    def warning(subject: str, predicate: str, value: str, message: str, fix: str) -> Finding:
+        origin = provenance.origin((subject, predicate, value))
+        return provenance.finding(Severity.WARNING, subject, message, origin=origin, predicate=predicate, fix=fix)
+
+    for subject, value in parts.links(CKG.runsOn):
+        if (entity := provenance.entities.get(value)) and entity.kind in ESTATE_KINDS and entity.is_users_own:
+            message = f"{name(subject)} runs on {name(value)}, which makes that {entity.kind} a model of accelerator."
+            yield warning(subject, CKG.runsOn, value, message, "ckg:runsOn names a chip. Use infra:dependsOn.")
+    for predicate, (verb, unfit) in _CANNOT_SERVE.items():
+        links = list(parts.links(predicate))
+        words = {provider: word(provider) for provider in {provider for _, provider in links}}
+        for subject, value in links:
+            if subject == value or words[value] in unfit:
+                what = "itself" if subject == value else f"{name(value)}, which is a {words[value]}"
+                yield warning(subject, predicate, value, f"{name(subject)} is {verb} {what}.", _DIRECTION)
+    levels = {whole: word(whole) for whole in parts.containers}
+    for whole, part in parts.links(INFRA.hasPart):
+        outer = levels.get(whole, "")
+        for larger in _OUTERMOST_FIRST[: _OUTERMOST_FIRST.index(outer)] if outer in _OUTERMOST_FIRST else ():
+            if parts.is_a(part, _WORDS[larger]):
+                message = f"The {larger} {name(part)} is part of the {outer} {name(whole)}."
+                yield warning(whole, INFRA.hasPart, part, message, "part_of names the larger thing.")
