@@ -59,7 +59,7 @@ def parse_owl_text(text: str, serialization: Serialization, name: str, base: str
 
 def _quads(text: str, serialization: Serialization, name: str, base: str) -> Iterator[ox.Quad]:
     import pyhornedowl
-    from pyhornedowl import model
+    import pyhornedowl.model as model
 
     try:
         ontology = pyhornedowl.open_ontology_from_string(text, serialization)
