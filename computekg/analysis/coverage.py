@@ -10,6 +10,7 @@ from computekg.analysis.parameters import FacilityFilters
 from computekg.analysis.replies import Coverage, World
 from computekg.analysis.selection import Criteria, Selection
 from computekg.ontology.kinds import FACILITY_KINDS
+from computekg.ontology.tenants import ROLES
 from computekg.wording import brief, percent
 
 PLURALS = {"cluster": "clusters", "site": "sites", "hpc_system": "HPC systems"}
@@ -85,7 +86,9 @@ def _scope(kind: str, data_through: str | None) -> str:
 def _caution(criteria: Criteria, selection: Selection, day: date | None) -> str:
     if selection.not_current:
         return f"None is current, but {selection.not_current} that are not would match: ask with current=any."
-    history = criteria.index.histories[selection.table.kind]
+    filters, history = criteria.filters, criteria.index.histories[selection.table.kind]
+    if filters.confidence and not (filters.owner or filters.user or getattr(filters, "by", None) in ROLES):
+        return "confidence changes nothing here: it applies to a filter or a grouping by owner or user."
     if day is None or not (is_projected(selection) or day.isoformat() > (history.data_through or "9999")):
         return ""
     last = history.projections_through

@@ -1,17 +1,19 @@
 """Tallies of facilities by country, owner, accelerator and the like."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from pydantic import Field
 
-from computekg.analysis.index.arrays import FieldArray, Floats, Ints, Links, Mask, ints
+from computekg.analysis.chip_shares import lots_of
+from computekg.analysis.index.arrays import FieldArray, Floats, Ints, Links, Mask, ints, mask_of
 from computekg.analysis.index.observations import Holdings
 from computekg.analysis.index.read_index import Index, kept
-from computekg.analysis.index.tallies import Grouped, Sums, SumsByGroup
+from computekg.analysis.index.tallies import ChipParts, Grouped, Sums, SumsByGroup
+from computekg.analysis.index.tenants import Tenants
 from computekg.analysis.parameters import AnyCase, FacilityFilters
 from computekg.analysis.selection import Selection
 from computekg.rdf.terms import CKG
@@ -32,12 +34,14 @@ class Membership:
     groups: Ints
     keys: Sequence[str]
     names: Sequence[str]
-    chips: Floats | None = None
+    parts: ChipParts | None = None
+    sole: "Membership | None" = None
+    """Of owners or users: the same groups, with the facilities that are theirs alone and with confidence."""
     _sorted: WeakKeyDictionary[Sums, SumsByGroup] = field(default_factory=WeakKeyDictionary)
 
     def tallies(self, sums: Sums, chosen: Mask) -> Grouped:
         if sums not in self._sorted:
-            self._sorted[sums] = SumsByGroup(sums, self.positions, self.groups, len(self.keys) + 1, self.chips)
+            self._sorted[sums] = SumsByGroup(sums, self.positions, self.groups, len(self.keys) + 1, self.parts)
         return self._sorted[sums].tallies(chosen)
 
 
@@ -45,6 +49,7 @@ class Groups(NamedTuple):
     tallies: Grouped
     membership: Membership
     overlap: bool
+    low: Grouped | None
 
     @property
     def occupied(self) -> Ints:
@@ -55,34 +60,44 @@ class Groups(NamedTuple):
         records = self.tallies.records(groups)
         for group, record in zip(groups.tolist(), records, strict=True):
             record["key"], record["name"] = (keys[group], names[group]) if group < len(keys) else (None, None)
+        for record, low in zip(records, self.low.records(groups) if self.low else (), strict=False):
+            record["low"] = low if record["key"] else None
         return records
 
 
-def group(index: Index, selection: Selection, by: str) -> Groups:
-    counted, membership = selection.counted.mask, _membership(index, selection, by)
-    tallies = membership.tallies(selection.state.sums, counted)
-    return Groups(tallies, membership, bool(tallies.counts.sum() > np.count_nonzero(counted)))
+def group(index: Index, selection: Selection, by: str, confidence: str | None = None) -> Groups:
+    counted, sums = selection.counted.mask, selection.state.sums
+    membership = _membership(index, selection, by, confidence)
+    tallies, low = membership.tallies(sums, counted), membership.sole and membership.sole.tallies(sums, counted)
+    return Groups(tallies, membership, bool(tallies.counts.sum() > np.count_nonzero(counted)), low)
 
 
 @kept
-def _worked_out(index: Index) -> WeakKeyDictionary[Holdings | FieldArray, dict[str, Membership]]:
-    """By the holdings or the column that they follow from, since most days share those."""
+def _worked_out(index: Index) -> WeakKeyDictionary[Holdings | FieldArray | Tenants, dict[str, Membership]]:
+    """By the holdings, the tenants or the column that they follow from, since most days share those."""
     return WeakKeyDictionary()
 
 
-def _membership(index: Index, selection: Selection, by: str) -> Membership:
+def _membership(index: Index, selection: Selection, by: str, confidence: str | None) -> Membership:
     state = selection.state
-    basis = state.holdings if by in _BY_CHIPS else state.columns.get(by, selection.table.present.holdings)
-    known = _worked_out(index).setdefault(basis, {})
-    if by not in known:
-        known[by] = _MEMBERSHIPS.get(by, _by_column)(index, selection, by)
-    return known[by]
+    basis = state.holdings if by in _BY_CHIPS else state.tenants.get(by) or state.columns[by]
+    known, key = _worked_out(index).setdefault(basis, {}), f"{by} {confidence}" if by in state.tenants else by
+    if key not in known:
+        if isinstance(basis, Tenants):
+            known[key] = _by_tenant(index, selection, basis, confidence)
+        else:
+            known[key] = (_by_chips if by in _BY_CHIPS else _by_column)(index, selection, by)
+    return known[key]
 
 
 def remark_on(groups: Groups, by: str) -> str:
     if by in _BY_CHIPS:
-        return f"gpu_count sums the chips of each {by}; the other fields are of the whole facilities that hold any."
-    return f"A facility with several {by}s is in the group of each, so the groups overlap." if groups.overlap else ""
+        return (
+            f"A facility counts under each {by} that it holds. Its H100 equivalents and cost are shared among its "
+            "chips by count and dense throughput, and its power by count."
+        )
+    overlap = f"A facility with several {by}s counts whole for each, so the groups overlap. " if groups.overlap else ""
+    return overlap + f"low has only the facilities of which it is the one {by}, with confidence." if groups.low else ""
 
 
 def _by_column(index: Index, selection: Selection, by: str) -> Membership:
@@ -91,44 +106,40 @@ def _by_column(index: Index, selection: Selection, by: str) -> Membership:
     return Membership(np.arange(selection.table.size), column.codes, column.labels, names)
 
 
-def _by_link(index: Index, selection: Selection, by: str) -> Membership:
-    links = selection.table.linked[by]
-    return _of_entities(index, selection, links.keys, links.values)
+def _by_tenant(index: Index, selection: Selection, tenants: Tenants, confidence: str | None) -> Membership:
+    links, sole = tenants.at_least(confidence), tenants.sole
+    lacking = np.flatnonzero(~mask_of(links.keys, selection.table.size))
+    firms = np.concatenate([links.values, ints(-1 for _ in lacking)])
+    whole = _of_entities(index, np.concatenate([links.keys, lacking]), firms)
+    groups = np.searchsorted(np.unique(links.values), sole.values)
+    return replace(whole, sole=Membership(sole.keys, groups, whole.keys, whole.names))
 
 
-def _by_accelerator(index: Index, selection: Selection, by: str) -> Membership:
-    holdings = selection.state.holdings
-    return _of_entities(index, selection, holdings.links.keys, holdings.links.values, holdings.counts)
+def _by_chips(index: Index, selection: Selection, by: str) -> Membership:
+    positions, models, parts = lots_of(index, selection.state)
+    if by == "accelerator":
+        return _of_entities(index, positions, models, parts)
+    designers = {node: found or [-1] for node, found in {**vendors(index), -1: []}.items()}
+    lots, stride = Links.among(models.tolist(), designers), len(index.directory.ids) + 1
+    codes, places = np.unique(positions[lots.keys] * stride + lots.values + 1, return_inverse=True)
+
+    def summed(of_lots: Floats) -> Floats:
+        values = of_lots[lots.keys]
+        is_known = np.bincount(places, ~np.isnan(values), len(codes)) > 0
+        return np.where(is_known, np.bincount(places, np.nan_to_num(values), len(codes)), np.nan)
+
+    return _of_entities(index, codes // stride, codes % stride - 1, ChipParts(*map(summed, parts)))
 
 
-def _by_vendor(index: Index, selection: Selection, by: str) -> Membership:
-    holdings, designers = selection.state.holdings, vendors(index)
-    vendors_of = Links.among(holdings.links.values.tolist(), {node: found or [-1] for node, found in designers.items()})
-    stride = len(index.directory.ids) + 1
-    codes, places = np.unique(
-        holdings.links.keys[vendors_of.keys] * stride + vendors_of.values + 1, return_inverse=True
-    )
-    counts = holdings.counts[vendors_of.keys]
-    chips = np.bincount(places, np.nan_to_num(counts), len(codes))
-    known = np.bincount(places, ~np.isnan(counts), len(codes)) > 0
-    return _of_entities(index, selection, codes // stride, codes % stride - 1, np.where(known, chips, np.nan))
-
-
-def _of_entities(
-    index: Index, selection: Selection, positions: Ints, nodes: Ints, chips: Floats | None = None
-) -> Membership:
-    """A node of -1 stands for unknown, as does having none."""
-    lacking = np.setdiff1d(np.arange(selection.table.size), positions)
+def _of_entities(index: Index, positions: Ints, nodes: Ints, parts: ChipParts | None = None) -> Membership:
+    """A node of -1 stands for unknown."""
     entities = np.unique(nodes[nodes >= 0])
-    groups = np.where(nodes >= 0, np.searchsorted(entities, nodes), len(entities))
-    if chips is not None:
-        chips = np.concatenate([chips, selection.state.columns["gpu_count"].values[lacking]])
     return Membership(
-        np.concatenate([positions, lacking]),
-        np.concatenate([groups, ints(len(entities) for _ in lacking)]),
+        positions,
+        np.where(nodes >= 0, np.searchsorted(entities, nodes), len(entities)),
         [index.directory.ids[node] for node in entities.tolist()],
         [index.directory.names[node] for node in entities.tolist()],
-        chips,
+        parts,
     )
 
 
@@ -140,11 +151,3 @@ def vendors(index: Index) -> dict[int, list[int]]:
         node: stated.get(node) or sorted({firm for family in families.get(node, ()) for firm in stated.get(family, ())})
         for node in index.directory.of_kind("accelerator")
     }
-
-
-_MEMBERSHIPS: dict[str, Callable[[Index, Selection, str], Membership]] = {
-    "owner": _by_link,
-    "user": _by_link,
-    "accelerator": _by_accelerator,
-    "vendor": _by_vendor,
-}

@@ -22,6 +22,8 @@ from pydantic_core.core_schema import literal_schema, no_info_before_validator_f
 from computekg.analysis.index.values import first_day, last_day
 from computekg.errors import ParameterError
 from computekg.ontology import fields
+from computekg.ontology.kinds import STATUSES
+from computekg.ontology.tenants import CONFIDENCES
 
 MAX_LIMIT = 10_000
 _DATE = r"^[0-9]{4}(-[0-9]{2}(-[0-9]{2})?)?$"
@@ -93,7 +95,6 @@ LastDay = Annotated[date, BeforeValidator(lambda given: last_day(_date_text(give
 Name = Annotated[str, Field(min_length=1, max_length=2000)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_several)]
 AnyCase = BeforeValidator(_lower)
-Status = Annotated[Literal["planned", "operational", "decommissioned"], AnyCase]
 Evidence = Annotated[
     Literal["any", "sourced"], AnyCase, Field(description="`sourced` leaves out the model-labelled links")
 ]
@@ -102,6 +103,9 @@ Evidence = Annotated[
 def one_of(choices: Iterable[str]) -> GetPydanticSchema:
     """As a `Literal` in any letter case, for choices that are declared elsewhere."""
     return GetPydanticSchema(lambda *_: no_info_before_validator_function(_lower, literal_schema([*choices])))
+
+
+Status = Annotated[str, one_of(STATUSES)]
 
 
 def any_of(description: str, example: str) -> Any:
@@ -155,14 +159,17 @@ class FacilityFilters(FacilityBounds):  # type: ignore[valid-type,misc]
         "true", description="Whether to take the records that count now (or on `as_of`), the others, or all"
     )
     country: Names = any_of("An ISO 3166 code, a country's name, or EU", "US")
-    owner: Names = any_of("An owner's id or name", "Microsoft")
+    owner: Names = any_of("The id or name of an owner of its hardware; a parent covers its subsidiaries", "Microsoft")
     user: Names = any_of("A user's id or name", "OpenAI")
+    confidence: Annotated[str, one_of(CONFIDENCES)] | None = Field(
+        None, description="The least confidence of an owner or a user that counts, in filters and groups"
+    )
     accelerator: Names = any_of("An accelerator's id or name; a family covers its variants", "H100")
     buildout: Names = any_of("A buildout's id or name", "Stargate")
     sector: Names = any_of("A sector, such as private or public", "public")
     certainty: Names = any_of("The source's word for how sure it is, such as confirmed or likely", "confirmed")
     status: Annotated[tuple[Status, ...], BeforeValidator(_several)] = any_of(
-        "A status; planned and decommissioned clusters need current=any too", "operational"
+        "A status; most but operational need current=any too", "operational"
     )
     source: Names = any_of("A source that says something of the facility", "catalogue")
     as_of: LastDay | None = Field(

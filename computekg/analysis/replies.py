@@ -1,7 +1,7 @@
 """The records that many replies share."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
@@ -72,9 +72,14 @@ class Credit(Shape):
     """A source on which a reply rests."""
 
     source: str = Field(examples=["epoch-clusters"])
-    edition: str | None = Field(examples=["2025-12-17"])
+    edition: str | None = Field(description="Null if unknown", examples=["2025-12-17"])
     credit: str | None = Field(examples=["Epoch AI"])
     licence: str | None = Field(examples=["CC BY 4.0"])
+    data_through: str | None = Field(None, description="The newest date in the source that is not a projection")
+
+    @property
+    def age(self) -> str:
+        return self.edition or "edition unknown" + (f"; data through {self.data_through}" if self.data_through else "")
 
 
 class Reply(Shape):
@@ -174,12 +179,14 @@ FacilityFields = declared("FacilityFields", fields.FACILITY_FIELDS)
 
 class Facility(FacilityFields, Entity):  # type: ignore[valid-type,misc]
     country: str | None = Field(description="ISO 3166 alpha-2", examples=["GB"])
-    owners: list[str]
+    owners: list[str] = Field(description="Of its hardware, which need not be the owners of its buildings")
     owner_ids: list[str]
     users: list[str]
     user_ids: list[str]
     chips: list[Chips]
     left_out_of_totals: str | None = Field(description="Why totals pass over it, if they always do")
+    owner_confidences: Annotated[list[str], LATER] = Field(description="For each owner; confident unless in doubt")
+    user_confidences: Annotated[list[str], LATER] = Field(description="For each user; confident unless in doubt")
 
 
 class FilteredListing(Listing[Item], Generic[Item]):

@@ -16,14 +16,16 @@ from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.parameters import Bound, FacilityFilters
 from computekg.analysis.replies import Tally
 from computekg.errors import ParameterError
+from computekg.ontology.tenants import CONFIDENCES, ROLES
 from computekg.rdf.literals import truth_of
 from computekg.rdf.terms import CKG
 from computekg.rdf.walks import reachable
+from computekg.wording import kind_name
 
 UNDATED = "undated"
 NESTED = "part of another facility in the total"
 SUPERSEDED = "superseded by another facility in the total"
-_BUILT = ("operational", "decommissioned")
+_BUILT = ("operational", "offline", "decommissioned")
 _EUROPEAN_UNION = ("eu", "european union")
 
 
@@ -85,6 +87,8 @@ class Criteria:
             for name in LINKED
             if (texts := getattr(filters, name))
         }
+        if filters.certainty:
+            _refuse_confidence_as_certainty(index.tables[filters.kind], filters.certainty)
 
     def select(self, kind: str | None = None, day: date | None = None) -> Selection:
         kind, day = kind or self.filters.kind, day or self.filters.as_of
@@ -92,7 +96,10 @@ class Criteria:
         state = self.index.histories[kind].on(day) if day else table.present
         if not table.size:
             return Selection(table, state, state.current, {})
-        listed = self.ever(table)
+        listed = self._undated_filters(table)
+        for role in ROLES.keys() & self._linked.keys():
+            links = state.tenants[role].at_least(self.filters.confidence)
+            listed = listed & _linked_to(links, self._linked[role], table.size)
         if self._accelerators:
             listed = listed & _linked_to(state.holdings.links, self._accelerators, table.size)
         dropped: dict[str, int] = {}
@@ -106,9 +113,18 @@ class Criteria:
         if current != "any":
             listed = listed & (state.current if current == "true" else ~state.current)
         not_current = int(np.count_nonzero(at_any_time)) if current == "true" and not day and not listed.any() else 0
+        if self.filters.certainty:
+            listed = _without(listed, state.columns["certainty"].unknown, "certainty unknown", dropped)
         return Selection(table, state, self._bounded(listed, state, dropped), dropped, not_current)
 
     def ever(self, table: FacilityTable) -> Mask:
+        """Those that may pass the filters on some day."""
+        chosen, tenants = self._undated_filters(table), self.index.histories[table.kind].tenants
+        for role in ROLES.keys() & self._linked.keys():
+            chosen = chosen & mask_of(tenants[role].ever(self._linked[role]), table.size)
+        return chosen
+
+    def _undated_filters(self, table: FacilityTable) -> Mask:
         """Those that pass the filters which do not depend on the day. Like every mask here, it may be shared."""
         masks = list(self._masks(table, table.present))
         return reduce(and_, masks) if masks else table.everything
@@ -116,11 +132,13 @@ class Criteria:
     def _masks(self, table: FacilityTable, state: State) -> Iterator[Mask]:
         if self.filters.country:
             yield state.columns["country"].among(self._countries)
-        for name in ("sector", "certainty"):
-            if wanted := getattr(self.filters, name):
-                yield state.columns[name].among(wanted)
-        for name, nodes in self._linked.items():
-            yield _linked_to(table.linked[name], nodes, table.size)
+        if self.filters.sector:
+            yield state.columns["sector"].among(self.filters.sector)
+        if self.filters.certainty:
+            # The unknown pass, to be counted as they are dropped.
+            yield state.columns["certainty"].among(self.filters.certainty) | state.columns["certainty"].unknown
+        if "buildout" in self._linked:
+            yield _linked_to(table.linked["buildout"], self._linked["buildout"], table.size)
         if self._sources:
             stated = _stated_by(self.index)[table.kind]
             yield mask_of(np.concatenate([stated[name] for name in self._sources]), table.size)
@@ -134,6 +152,14 @@ class Criteria:
         for name, _, _ in self._bounds:
             listed = _without(listed, state.columns[name].unknown, f"{name} unknown", dropped)
         return listed
+
+
+def _refuse_confidence_as_certainty(table: FacilityTable, words: Sequence[str]) -> None:
+    if table.size and not table.present.columns["certainty"].labels and any(w.lower() in CONFIDENCES for w in words):
+        raise ParameterError(
+            "certainty",
+            f"no {kind_name(table.kind)} has a certainty. For how sure its owner or user is, give confidence.",
+        )
 
 
 def _without(listed: Mask, unknown: Mask, reason: str, dropped: dict[str, int]) -> Mask:

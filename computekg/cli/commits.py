@@ -144,7 +144,8 @@ def verify(
 
 def _report(summary: "Summary", dry_run: bool = False) -> None:
     for table in summary.tables:
-        edition = f"edition {table.edition} ({table.edition_basis})"
+        is_known = table.edition_basis != "today"
+        edition = f"edition {table.edition} ({table.edition_basis})" if is_known else "edition unknown (see --edition)"
         show(f"{table.file}: {table.source} {table.table}, {edition}, {table.outcome}")
     show(*(f"note: {note}" for note in summary.notes))
     if summary.commit is None and not summary.findings and not summary.changes.items:

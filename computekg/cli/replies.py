@@ -29,7 +29,7 @@ def show_reply(reply: Reply, columns: Sequence[str]) -> None:
         say(f"{len(reply.items):,} of {reply.total:,} shown; --limit and --offset give more.")
     if isinstance(coverage := getattr(reply, "coverage", None), Coverage):
         _show_coverage(coverage)
-    if credits := [f"{credit.source} ({credit.edition})" for credit in reply.credits]:
+    if credits := [f"{credit.source} ({credit.age})" for credit in reply.credits]:
         say(f"Sources: {', '.join(credits)}. `computekg sources` gives credits and licences.")
 
 
@@ -56,7 +56,7 @@ def _show_coverage(coverage: Coverage) -> None:
             show(f"Not included, as the kinds overlap: {counted(tally.count, kind)}{known}")
 
 
-def _show_tallies(heading: str, tallies: Sequence[tuple[str, Tally]]) -> None:
+def _show_tallies(heading: str, tallies: Sequence[tuple[str, Tally]], lows: Sequence[float | None] = ()) -> None:
     fields = [name for name in SUMMED if any(getattr(tally, name) is not None for _, tally in tallies)]
 
     def lacking(tally: Tally) -> str:
@@ -65,15 +65,22 @@ def _show_tallies(heading: str, tallies: Sequence[tuple[str, Tally]]) -> None:
     rows = [
         [label, tally.count, *(getattr(tally, name) for name in fields), lacking(tally)] for label, tally in tallies
     ]
-    show_table([heading, "count", *fields, "members without"], rows)
+    headers = [heading, "count", *fields, "members without"]
+    if any(low is not None for low in lows) and "h100_equivalents" in fields:
+        place = headers.index("h100_equivalents") + 1
+        headers.insert(place, "low")
+        for row, low in zip(rows, lows, strict=True):
+            row.insert(place, low)
+    show_table(headers, rows)
 
 
 @_show_own_way.register
 def _show_totals(reply: Totals) -> None:
     groups = [(group.name or "(none given)", group) for group in reply.items] if reply.by else []
-    _show_tallies(reply.by or "", [*groups, ("all", reply.sum)])
+    lows = [group.low.h100_equivalents if group.low else None for group in reply.items] if reply.by else []
+    _show_tallies(reply.by or "", [*groups, ("all", reply.sum)], [*lows, None])
     if reply.groups_overlap:
-        show("", "The groups overlap: a facility can be in several, so they do not add up to the total.")
+        show("", "The groups overlap: a facility can be in several.")
 
 
 @_show_own_way.register

@@ -1,5 +1,6 @@
 """Between Python values and RDF literals, with one spelling for each value."""
 
+import calendar
 import math
 import re
 from contextlib import suppress
@@ -35,6 +36,11 @@ class PartialDate(NamedTuple):
 
     day: date
     precision: str = "day"
+
+    @property
+    def last_day(self) -> date:
+        year, month = self.day.year, 12 if self.precision == "year" else self.day.month
+        return self.day if self.precision == "day" else date(year, month, calendar.monthrange(year, month)[1])
 
     def __str__(self) -> str:
         return self.day.isoformat()[: _LENGTHS.get(self.precision, 10)]

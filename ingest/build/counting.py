@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from computekg.ingest.build.provenance import Provenance
 from computekg.ingest.identity.registry import Entity
-from computekg.ontology.kinds import FACILITY_KINDS
+from computekg.ontology.kinds import FACILITY_KINDS, UNBUILT_STATUSES
 from computekg.rdf.literals import date_of, literal, number_of
 from computekg.rdf.terms import CKG, INFRA
 from computekg.rdf.triples import Graph, Literal, Triple
@@ -12,7 +12,7 @@ from computekg.rdf.walks import reachable
 from computekg.store.record import Tier
 
 _TRUE = literal(True)
-_UNBUILT = ("planned", "paused", "cancelled")
+_UNBUILT = (*UNBUILT_STATUSES, "cancelled")
 _OVERRULES = ((CKG.status, CKG.isCurrent), (CKG.status, CKG.isCounted), (CKG.supersededBy, CKG.isCurrent))
 _SIZES = (INFRA.hasPowerCapacityMW, CKG.itPowerMW, INFRA.hasGPUCount, CKG.h100Equivalents)
 

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 from computekg.ingest.build.counting import standing
+from computekg.ingest.build.dates import carried_forward
 from computekg.ingest.build.provenance import Provenance
 from computekg.ingest.build.stock import stock_in_use
+from computekg.ingest.build.tenants import tenant_doubts
 from computekg.ingest.identity.countries import find_country
 from computekg.ingest.identity.identify import Identities
 from computekg.ingest.identity.registry import Entity
@@ -37,6 +39,8 @@ def derive(graph: Graph, identities: Identities, provenance: Provenance, ontolog
     _share_with_families(graph, provenance)
     add(standing([entity for entity in entities if entity.kind in FACILITY_KINDS], graph, provenance))
     add(stock_in_use(graph, provenance))
+    add(tenant_doubts(graph, provenance))
+    add(carried_forward(graph))
     return derived
 
 

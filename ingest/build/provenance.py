@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 
 from computekg.ingest.build.claims import Claims, table_iri
+from computekg.ingest.build.dates import data_through
 from computekg.ingest.identity.registry import Entity
 from computekg.rdf.literals import literal, plain_text
 from computekg.rdf.terms import CKG, DCTERMS, RDF, RDFS, XSD, local_name, source_graph
 from computekg.rdf.triples import Literal, Term, Triple
 from computekg.reasoner.check.findings import Finding, Origin, Severity
-from computekg.store.record import Source
+from computekg.store.record import EditionBasis, Source
 
 
 class Provenance:
@@ -95,7 +96,11 @@ class Provenance:
             source, iri = claims.source, source_graph(claims.source.name)
             yield iri, RDF.type, CKG.Source
             yield iri, CKG.precedence, literal(precedence)
-            yield iri, CKG.edition, literal(max(table.edition for table in claims.tables))
+            newest = max(table.edition for table in claims.tables)
+            known = [table.edition for table in claims.tables if table.edition_basis is not EditionBasis.TODAY]
+            yield (iri, CKG.edition, literal(max(known))) if known else (iri, CKG.loadedOn, literal(newest))
+            if through := data_through(claims.graph, newest):
+                yield iri, CKG.dataThrough, literal(through)
             texts = {
                 RDFS.label: source.name,
                 CKG.tier: source.tier.value,
@@ -113,5 +118,6 @@ class Provenance:
                 yield node, RDFS.label, literal(table.name)
                 yield node, CKG.fileName, literal(table.file)
                 yield node, CKG.sha256, literal(table.sha256)
-                yield node, CKG.edition, literal(table.edition)
+                is_dated = table.edition_basis is not EditionBasis.TODAY
+                yield node, CKG.edition if is_dated else CKG.loadedOn, literal(table.edition)
                 yield node, CKG.editionBasis, literal(table.edition_basis.value)

@@ -53,6 +53,11 @@ COST = amount("USD", "Total capital cost", "Capital cost", bare="USD billions")
 CHIP = required(name("Chip type", "Chip"))
 UNITS = essential(count("Number of Units", "Units", "Quantity", "Chip quantity", "Number of chips", estimated=True))
 UNITS_BASIS = text("Number of Units source")
+TENANTS = {
+    CKG.observedOwner: occasional(listed("Owner", "Owners")),
+    CKG.observedUser: occasional(listed("User", "Users")),
+}
+_MOST_WORDS = 6
 
 SITES = Layout(
     "sites",
@@ -78,7 +83,7 @@ TIMELINE = Layout(
 )
 CHIPS = Layout(
     "chips",
-    (SITE, DATE, CHIP, UNITS, UNITS_BASIS, LAST_MODIFIED),
+    (SITE, DATE, CHIP, UNITS, UNITS_BASIS, *TENANTS.values(), LAST_MODIFIED),
     signs=("Data center", "Date", "Chip type", "Number of Units", "Chip type source", "Number of Units source"),
     signs_needed=4,
 )
@@ -128,6 +133,11 @@ def write_chips(sheet: Sheet, writer: TableWriter) -> Edition | None:
         observation = _observation(writer, row, CKG.hasChipObservation, CKG.ChipObservation, part)
         observation.link(CKG.acceleratorModel, "accelerator", row[CHIP])
         observation.add(CKG.chipCount, row[UNITS], lowered(row[UNITS_BASIS]))
+        for predicate, column in TENANTS.items():
+            firms = [firm for firm in row[column] or () if "undisclosed" not in firm.name]
+            # Some of these cells hold a remark on the estimate.
+            if any(firm.confidence for firm in firms) or sum(len(firm.name.split()) for firm in firms) <= _MOST_WORDS:
+                link_all(observation, predicate, "organization", firms)
     return last_modified(sheet)
 
 

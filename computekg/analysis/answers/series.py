@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from computekg.analysis.answers.stock import Holdings, StockPoint
+from computekg.analysis.answers.totals import Group
 from computekg.analysis.coverage import coverage_of, is_projected
 from computekg.analysis.flat import columns_of
 from computekg.analysis.grouping import GroupedFilters, group, remark_on
@@ -14,7 +15,7 @@ from computekg.analysis.index.stock import quarter_on, stock_sources
 from computekg.analysis.paging import page_of_rows
 from computekg.analysis.parameters import AnyCase, FirstDay, LastDay, Names, any_of
 from computekg.analysis.periods import Step, period_end, period_ends
-from computekg.analysis.replies import WHOLE, Coverage, GroupLabel, Listing, Shape, Tally
+from computekg.analysis.replies import WHOLE, Coverage, Listing, Shape
 from computekg.analysis.selection import Criteria
 from computekg.errors import ParameterError
 
@@ -44,7 +45,7 @@ class Dated(Shape):
     projected: bool = Field(description="Whether the date is later than what the sources observed")
 
 
-class Point(Tally, GroupLabel, Dated):
+class Point(Group, Dated):
     pass
 
 
@@ -78,7 +79,7 @@ def series(index: Index, params: SeriesParameters) -> Series:
         if params.by is None:
             records = [{**WHOLE, **dict(selection.tally())}]
         else:
-            groups = group(index, selection, params.by)
+            groups = group(index, selection, params.by, params.confidence)
             records = groups.records(groups.occupied)
             overlap, remark = overlap or groups.overlap, remark_on(groups, params.by) or remark
         projected = is_projected(selection)

@@ -11,13 +11,15 @@ from computekg.analysis.index.arrays import FieldArray, Ints, Links, Mask, ints,
 from computekg.analysis.index.directory import Directory
 from computekg.analysis.index.observations import Holding, Holdings, read_holdings
 from computekg.analysis.index.tallies import Sums
+from computekg.analysis.index.tenants import Tenants, read_doubts
 from computekg.analysis.index.values import Value, read_field
 from computekg.analysis.replies import Chips, Facility
 from computekg.ontology.fields import FACILITY_FIELDS, FieldType
 from computekg.ontology.kinds import FACILITY_KINDS
+from computekg.ontology.tenants import ROLES
 from computekg.rdf.terms import CKG
 
-LINKED = {"owner": CKG.ownedBy, "user": CKG.usedBy, "buildout": CKG.inBuildout}
+LINKED = {**{name: role.link for name, role in ROLES.items()}, "buildout": CKG.inBuildout}
 _MOST_KEPT = 10_000
 
 
@@ -29,6 +31,8 @@ class State:
     holdings: Holdings
     sums: Sums
     current: Mask
+    tenants: Mapping[str, Tenants]
+    """Its owners and its users."""
     undated: Mask | None = None
     """Those that would count, but cannot be placed before or after the day."""
     projected: Mask | None = None
@@ -46,6 +50,7 @@ class _Statements:
     def __init__(self, directory: Directory) -> None:
         self.values = {declared.name: read_field(directory, declared) for declared in FACILITY_FIELDS}
         self.linked = {name: directory.links(predicate) for name, predicate in LINKED.items()}
+        self.doubts = {name: read_doubts(directory, role) for name, role in ROLES.items()}
         self.holdings: Mapping[int, Sequence[Holding]] = read_holdings(directory, self.values["gpu_count"])
         self.left_out = {node: reasons[0] for node, reasons in directory.texts(CKG.leftOutOfTotals).items()}
         codes = {node: texts[0] for node, texts in directory.texts(CKG.isoCode).items()}
@@ -77,7 +82,10 @@ class FacilityTable:
         columns = {f.name: self.column(f.type, statements.values[f.name]) for f in FACILITY_FIELDS}
         columns["country"] = self.column(FieldType.TEXT, statements.countries)
         holdings = Holdings.among(self.nodes, statements.holdings)
-        self.present = State(columns, holdings, Sums(columns), columns["current"].values == 1)
+        tenants = {
+            name: Tenants.among(directory, self.nodes, self.linked[name], statements.doubts[name]) for name in ROLES
+        }
+        self.present = State(columns, holdings, Sums(columns), columns["current"].values == 1, tenants)
 
     def column(self, as_type: FieldType, values: Mapping[int, Value | None]) -> FieldArray:
         return FieldArray.of(as_type, [values.get(node) for node in self.nodes])
@@ -111,8 +119,9 @@ class FacilityTable:
         for name, column in state.stated:
             record[name] = column[position]
         record.update(self.directory.identity(self.nodes[position]), left_out_of_totals=self.left_out[position])
-        for role in ("owner", "user"):
-            record.update(self.directory.listed(role, self.linked[role].of(position)))
+        for role, tenants in state.tenants.items():
+            record.update(self.directory.listed(role, tenants.links.of(position)))
+            record[f"{role}_confidences"] = tenants.confidences(position)
         held = sorted(state.holdings.of(position), key=lambda holding: -(holding.chips or 0))
         record["chips"] = [
             Chips(accelerator=names[node], accelerator_id=ids[node], count=None if chips is None else round(chips))

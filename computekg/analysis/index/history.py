@@ -10,14 +10,18 @@ from computekg.analysis.index.arrays import FieldArray, Floats, Mask, mask_of
 from computekg.analysis.index.directory import Directory
 from computekg.analysis.index.facility_table import FacilityTable, State
 from computekg.analysis.index.observations import OBSERVED, Holdings, Observations, read_observations
-from computekg.analysis.index.sources import Sources
+from computekg.analysis.index.sources import Source, Sources
 from computekg.analysis.index.tallies import Sums
+from computekg.analysis.index.tenants import DatedTenants, read_tenancies
 from computekg.analysis.index.values import first_day, last_day, read_field
 from computekg.ontology.fields import Field, FieldType
+from computekg.ontology.kinds import STATUSES
+from computekg.ontology.tenants import ROLES
 from computekg.rdf.terms import CKG
+from computekg.store.record import Tier
 
-_STATUSES = ("decommissioned", "operational", "planned")
-_DECOMMISSIONED, _OPERATIONAL, _PLANNED = range(3)
+_STATUSES = sorted(STATUSES)
+_DECOMMISSIONED, _OPERATIONAL, _PLANNED = map(_STATUSES.index, ("decommissioned", "operational", "planned"))
 _POWERS = ("power_mw", "it_power_mw")
 
 
@@ -38,12 +42,20 @@ class _Statements:
         self.retired = read_field(directory, Field("retired", CKG.decommissionedOn, FieldType.DATE, "Retired"))
         self.until = read_field(directory, Field("until", CKG.countsUntil, FieldType.DATE, "Counts until"))
         self.counted = read_field(directory, Field("counted", CKG.isCounted, FieldType.BOOLEAN, "Counted"))
-        self.editions = {
-            node: source.edition
-            for source in reversed(sources.by_name.values())
+        dated = [(source, day) for source in sources.by_name.values() if (day := source.edition or source.loaded_on)]
+        self.editions = {node: day for source, day in reversed(dated) for node in sources.subjects[source.name]}
+        self.data_ends = {
+            node: _data_end(source, directory.kinds[node]) or day
+            for source, day in reversed(dated)
             for node in sources.subjects[source.name]
-            if source.edition
         }
+        days = {source.iri: first_day(day).toordinal() for source, day in dated}
+        self.tenancies = {name: read_tenancies(directory, role, days) for name, role in ROLES.items()}
+
+
+def _data_end(source: Source, kind: str) -> str | None:
+    """A public list of machines is known only up to its newest. Sites are watched up to the day of the edition."""
+    return source.data_through if source.tier == Tier.PUBLIC and not (kind == "site" and source.edition) else None
 
 
 class History:
@@ -55,6 +67,11 @@ class History:
         self.has_observations = mask_of(self.observations.positions, table.size)
         self.has_dated_chips = self.has_observations | mask_of(self.chips.positions, table.size)
         self.editions = _days(table.column(FieldType.DATE, statements.editions))
+        self._data_ends = _days(table.column(FieldType.DATE, statements.data_ends))
+        self.tenants = {
+            name: DatedTenants(table.nodes, present, statements.tenancies[name])
+            for name, present in table.present.tenants.items()
+        }
         self.planned = columns["status"].among(["planned"])
         self._counted: Mask = table.column(FieldType.BOOLEAN, statements.counted).values == 1
         self.start = _days(columns["operational_since"])
@@ -90,18 +107,22 @@ class History:
         day, present = when.toordinal(), self._table.present
         rows = self.observations.holding_on(day)
         seen = mask_of(self.observations.positions[rows], self._table.size)
-        started = seen | (~self.has_observations & (self.start <= day))
-        current = started & ~(self.end <= day) & self._counted & ~self._undated
+        # What is current without a date is known to be in service from the end of its source's data.
+        arrived = self._undated & present.current & (self._data_ends <= day)
+        undated = self._undated ^ arrived
+        started = seen | arrived | (~self.has_observations & (self.start <= day))
+        current = started & ~(self.end <= day) & self._counted & ~undated
         columns = dict(present.columns)
-        holdings, sums, projected = present.holdings, present.sums, self.editions < day
+        holdings, sums, projected = present.holdings, present.sums, self._data_ends < day
         if len(self.observations) or len(self.chips):
             holdings, columns["gpu_count"] = self._chips_on(day)
             columns.update(self._observed_on(day))
             sums = Sums(columns)
             projected[self.observations.positions[rows[self.observations.projected[rows]]]] = True
         columns["current"] = FieldArray(FieldType.BOOLEAN, current.astype(np.float64))
-        columns["status"] = self._status(day, started, columns)
-        return State(columns, holdings, sums, current, self._undated & self._counted, projected)
+        columns["status"] = self._status(day, started, undated, columns)
+        tenants = {name: dated.on(day) for name, dated in self.tenants.items()}
+        return State(columns, holdings, sums, current, tenants, undated & self._counted, projected)
 
     def _observed_on(self, day: int) -> Mapping[str, FieldArray]:
         rows = self.observations.holding_on(day)
@@ -130,14 +151,20 @@ class History:
         )
         return holdings, FieldArray(FieldType.COUNT, gpu_counts)
 
-    def _status(self, day: int, started: Mask, columns: Mapping[str, FieldArray]) -> FieldArray:
+    def _status(self, day: int, started: Mask, undated: Mask, columns: Mapping[str, FieldArray]) -> FieldArray:
         running = started & (self.has_observations | ~self.planned | self._counted)
+        # An undated building plot is current, and stays a plot.
+        running &= ~(self.planned & self._undated)
         if len(self.observations):
             running &= ~self.has_observations | (np.fmax(*(columns[name].values for name in _POWERS)) != 0)
         # Arithmetic on a mask is several times faster than np.where.
         codes = (_PLANNED - running.astype(np.int8) * (_PLANNED - _OPERATIONAL)).astype(np.float64)
         codes[self._retired <= day] = _DECOMMISSIONED
-        codes[self._undated & ~self.planned] = np.nan
+        codes[undated & ~self.planned] = np.nan
+        # These have no date, so they hold on any day, once there is something to be offline.
+        stated = self._table.present.columns["status"]
+        for status in ("paused", "cancelled", "offline"):
+            codes[stated.among([status]) & ((codes != _PLANNED) | (status != "offline"))] = _STATUSES.index(status)
         return FieldArray(FieldType.TEXT, codes, _STATUSES)
 
 

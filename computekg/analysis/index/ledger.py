@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from computekg.analysis.index.directory import Directory
 from computekg.analysis.index.sources import DERIVED, Sources
+from computekg.ontology.tenants import ROLES
 from computekg.rdf.literals import text_of
 from computekg.rdf.terms import CKG, DERIVED_GRAPH, RDFS, SKOS
 from computekg.rdf.triples import Term
@@ -16,6 +17,7 @@ _NO_FACTS = frozenset(
         *(CKG.id, CKG.kind, CKG.formerId, CKG.aliasOf, RDFS.label, SKOS.altLabel, CKG.warning, CKG.addsTo),
         *(CKG.hasChips, CKG.hasObservation, CKG.hasChipObservation, CKG.hasProvision),
         *(CKG.countsAs, CKG.countsUntil, CKG.includedIn, CKG.hasStock),
+        *(mark for role in ROLES.values() for mark in role.doubts),
     }
 )
 

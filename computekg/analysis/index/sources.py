@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Annotated
 
 from pydantic import Field
 
 from computekg.analysis.index.directory import Directory
 from computekg.analysis.index.values import day_text
-from computekg.analysis.replies import Credit, Shape
+from computekg.analysis.replies import LATER, Credit, Shape
 from computekg.errors import ParameterError
 from computekg.rdf.literals import float_of, text_of
 from computekg.rdf.terms import CKG, DCTERMS, RDF, RDFS, SOURCES_GRAPH
@@ -42,6 +43,8 @@ class Source(Shape):
     licence: str | None
     url: str | None
     tables: list[SourceTable]
+    data_through: Annotated[str | None, LATER] = Field(description="The newest date in it that is not a projection")
+    loaded_on: Annotated[str | None, LATER] = Field(description="Given where the edition is unknown, and so null")
 
     @property
     def is_model_labelled(self) -> bool:
@@ -57,7 +60,9 @@ class Sources:
         self.by_name = {s.name: s for s in sorted(found, key=lambda source: (source.precedence, source.name))}
         """In their order of precedence."""
         self._credits = {
-            s.name: Credit(source=s.name, edition=s.edition, credit=s.credit, licence=s.licence)
+            s.name: Credit(
+                source=s.name, edition=s.edition, credit=s.credit, licence=s.licence, data_through=s.data_through
+            )
             for s in self.by_name.values()
         }
 
@@ -108,6 +113,8 @@ def _source(graph: Graph, iri: str) -> Source:
         credit=graph.text(iri, DCTERMS.rights),
         licence=graph.text(iri, DCTERMS.license),
         url=graph.text(iri, CKG.sourceLink),
+        data_through=day_text(graph.value(iri, CKG.dataThrough)),
+        loaded_on=day_text(graph.value(iri, CKG.loadedOn)),
         tables=sorted(tables, key=lambda table: (table.name, table.file or "")),
     )
 

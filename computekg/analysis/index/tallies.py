@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -78,17 +78,32 @@ def _stated_rows(columns: Sequence[Floats]) -> tuple[list[int], Floats]:
     return fields, np.nan_to_num(np.array(columns)[fields])
 
 
+class ChipParts(NamedTuple):
+    """Parts of facilities, each the chips of one model or vendor. NaN is unknown."""
+
+    chips: Floats
+    by_count: Floats
+    """Its share of the facility's power."""
+    by_throughput: Floats
+    """Its share of the facility's H100 equivalents and cost."""
+
+
 class SumsByGroup:
     """The summed fields, sorted by group and then by which of them are unknown.
 
     Each sum is then over one stretch, and each count of the missing is a difference of two places.
     """
 
-    def __init__(self, sums: Sums, positions: Ints, groups: Ints, size: int, chips: Floats | None) -> None:
-        """`groups[i]` holds `positions[i]`. If given, `chips[i]` stands for that member's count of accelerators."""
+    def __init__(self, sums: Sums, positions: Ints, groups: Ints, size: int, parts: ChipParts | None) -> None:
+        """`groups[i]` holds `positions[i]`, or with `parts` only the part of it that is at `i` there."""
         columns = [column.values.take(positions) for column in sums.columns]
-        if chips is not None:
-            columns[SUMMED.index("gpu_count")] = chips
+        if parts is not None:
+            columns = [
+                parts.chips
+                if name == "gpu_count"
+                else values * (parts.by_count if "power" in name else parts.by_throughput)
+                for name, values in zip(SUMMED, columns, strict=True)
+            ]
         cells = groups * _PATTERNS + sum(np.isnan(values).astype(np.intp) << bit for bit, values in enumerate(columns))
         # NumPy sorts short integers by radix, in linear time.
         order = np.argsort(cells.astype(np.min_scalar_type(size * _PATTERNS)), kind="stable")

@@ -1,6 +1,5 @@
 """Literals as the Python values that replies carry."""
 
-import calendar
 from collections.abc import Iterable
 from datetime import date
 from typing import Any
@@ -35,9 +34,7 @@ def first_day(text: str) -> date:
 
 def last_day(text: str) -> date:
     """The last day that a whole or partial date can mean."""
-    first = first_day(text)
-    month = first.month if "-" in text else 12
-    return first if text.count("-") == 2 else date(first.year, month, calendar.monthrange(first.year, month)[1])
+    return PartialDate(first_day(text), ("year", "month", "day")[text.count("-")]).last_day
 
 
 def typed(term: Term, as_type: FieldType, precision: str = "day") -> Value | None:
