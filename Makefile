@@ -42,5 +42,5 @@ $(BIN)/python:
 # Pins the newest versions that pyproject.toml allows, for every Python and platform that it supports.
 constraints: | $(BIN)/python
 	$(BIN)/python -m pip install --quiet uv
-	$(BIN)/uv pip compile --quiet pyproject.toml --extra test --extra lint --universal --python-version 3.11 \
+	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 \
 		--upgrade --no-header --no-annotate --output-file constraints.txt

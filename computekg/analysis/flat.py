@@ -5,10 +5,12 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from importlib import import_module
 from operator import attrgetter
 from typing import Any, NamedTuple, get_args, get_origin
 
 from computekg.analysis.replies import LATER, Coverage, Facility, Reply, Shape
+from computekg.errors import ComputekgError
 
 Cell = str | int | float | bool | None
 
@@ -19,6 +21,17 @@ _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 class FlatTable(NamedTuple):
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
+
+    def to_pandas(self) -> Any:
+        """Columns have pandas' nullable types, so a count stays whole and unknown is `NA`."""
+        try:
+            pandas = import_module("pandas")
+        except ImportError:
+            raise ComputekgError("A data frame needs pandas. Run: pip install pandas") from None
+        cells = {name: [row[place] for row in self.rows] for place, name in enumerate(self.columns)}
+        return pandas.DataFrame(
+            {name: pandas.array(column or [], None if column else object) for name, column in cells.items()}
+        )
 
 
 @cache

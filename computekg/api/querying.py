@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from computekg.api.handle import Handle, PathName
 from computekg.errors import NotFoundError, ParameterError
@@ -39,6 +39,12 @@ class QueryAnswer:
     """What a reader of a stored query's rows must know."""
     hints: tuple[str, ...] = ()
     """Likely mistakes in the query, such as a term that the graph does not have."""
+
+    def to_pandas(self) -> Any:
+        """The rows as a data frame."""
+        from computekg.analysis.flat import FlatTable
+
+        return FlatTable(self.columns, [list(row.values()) for row in self.rows]).to_pandas()
 
 
 class Querying(Handle):

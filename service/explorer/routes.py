@@ -9,7 +9,7 @@ from computekg.queries.stored import StoredQuery
 from computekg.service.explorer.pages import compare, estimates, home, lists, quality, supply, terms, totals
 from computekg.service.explorer.pages.editor import Editor
 from computekg.service.explorer.rendering import Page, endpoint
-from computekg.service.explorer.resolver import ENTITY_TYPES, resolve_entity
+from computekg.service.explorer.resolver import ENTITY_TYPES, resolve_entity, resolve_source
 
 PAGES: Mapping[str, Page] = {
     "/": home.home_page,
@@ -49,6 +49,16 @@ def explorer_router(queries: Mapping[str, StoredQuery]) -> APIRouter:
         responses={
             200: {"content": {media_type: {} for media_type in ENTITY_TYPES}},
             302: {"description": "A name, an alias or a former id leads to the entity's own address."},
+        },
+    )
+    router.add_api_route(
+        "/source/{name:path}",
+        resolve_source,
+        summary="A source's edition, licence and tables, as RDF",
+        tags=["ontology"],
+        responses={
+            200: {"content": {media_type: {} for media_type in ENTITY_TYPES[1:]}},
+            303: {"description": "A browser is led to the page of sources."},
         },
     )
     router.mount("/static", StaticFiles(packages=[("computekg.service.explorer", "static")]))

@@ -99,3 +99,15 @@ def test_a_headline_figure_that_no_source_backs_is_marked(read):
     headlines = read("/id/B200").text.partition("Facts")[0]
     assert "4,500 TFLOPS model-labelled" in headlines
     assert "1,111 W Dense" in headlines
+
+
+@pytest.mark.parametrize("path", ["/source/catalogue", "/source/catalogue/table/1"])
+def test_the_address_of_a_source_or_its_table_resolves(client, path):
+    body = client.get(path, headers={"Accept": "text/turtle"}).content
+    triples = set(triples_of(ox.parse(body, ox.RdfFormat.TURTLE)))
+    source = "https://w3id.org/computekg/source/catalogue"
+    assert (source, CKG.tier, Literal("catalogue")) in triples
+    assert any(triple[:2] == (f"{source}/table/1", CKG.edition) for triple in triples)
+    page = client.get(path, headers={"Accept": "text/html"}, follow_redirects=False)
+    assert (page.status_code, page.headers["location"]) == (303, "/sources#source-catalogue")
+    assert client.get("/source/catalog", headers={"Accept": "text/turtle"}).json()["suggestions"][0] == "catalogue"
