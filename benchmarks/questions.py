@@ -1,13 +1,14 @@
 """The questions, each as a REST request and as SPARQL.
 
 A peer is asked only for the few columns that are compared. It gets the inferred `dependsOn` links ready made, the most
-selective pattern first, and none of the rules of a total that the generated data does not need.
+selective pattern first, and none of the rules of a total that the generated data does not need. `WORDINGS` ask as
+people write instead: the class first, and with no subquery.
 """
 
 import json
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from random import Random
 from string import Template
@@ -193,6 +194,37 @@ QUESTIONS: Sequence[Question] = (
         virtuoso=_ten_shortest("""?name bif:contains "'$word*'" ."""),
     ),
 )
+
+
+def _other_filters(digit: int) -> Callable[[World, Random], Iterator[Case]]:
+    """So that no REST request repeats another question's."""
+    return lambda world, random: ({**case, "least": f"{case['least']}{digit}"} for case in _filters(world, random))
+
+
+_NAMED = f"SELECT ?id ?name ?power_mw {{ {_CURRENT} ?f ckg:id ?id ; rdfs:label ?name . {_POWER}"
+_TOP_TEN = "} ORDER BY DESC(?power_mw) ?id LIMIT 10"
+_BY_COUNTRY, _IN_A_COUNTRY = QUESTIONS[2:4]
+
+RANKINGS_AND_GROUPINGS = (
+    Question("rank, class first", QUESTIONS[0].rest, _RANKED, f"{_NAMED} {_TOP_TEN}", _other_filters(1)),
+    replace(
+        _BY_COUNTRY,
+        name="totals by country, class first",
+        sparql=f"""SELECT ?key {_SUMS} {{ {_CURRENT} {_MW} OPTIONAL {{ ?f ckg:country ?c }} }}
+            GROUP BY (UCASE(STRAFTER(STR(?c), "country-")) AS ?key) ORDER BY DESC(?power_mw) ?key""",
+        cases=_other_filters(2),
+    ),
+)
+SELECTIVE_LAST = (
+    Question("rank, country last", QUESTIONS[1].rest, _RANKED, f"{_NAMED} {_IN_COUNTRY} {_TOP_TEN}", _other_filters(3)),
+    replace(
+        _IN_A_COUNTRY,
+        name="totals, country last",
+        sparql=f"SELECT {_SUMS} {{ {_CURRENT} {_MW} {_IN_COUNTRY} }}",
+        cases=_other_filters(4),
+    ),
+)
+WORDINGS = (*RANKINGS_AND_GROUPINGS, *SELECTIVE_LAST)
 
 LOOKUP = Question(
     "lookup",

@@ -14,11 +14,11 @@ from benchmarks.client import TIMEOUT_SECONDS, Server, Timing
 from benchmarks.generator import World
 from benchmarks.meter import cpu_seconds, peak_mb, tree
 from benchmarks.peers import START_SECONDS
-from benchmarks.questions import LOOKUP, QUESTIONS, Case, Question, Rows, same_rows
+from benchmarks.questions import LOOKUP, QUESTIONS, WORDINGS, Case, Question, Rows, same_rows
 from benchmarks.rivals import VIRTUOSO, Graphs, Rival, empty_fastapi
 from benchmarks.serving import running_service
 
-ASKED = (*QUESTIONS, LOOKUP)
+ASKED = (*WORDINGS, *QUESTIONS, LOOKUP)
 Outcome = Timing | str
 """The text says why there is no timing."""
 
@@ -44,6 +44,10 @@ class Reads:
     first: Engine = field(default_factory=Engine)
     """The first round of each REST question, on a server that has just started."""
     sparql: Engine = field(default_factory=Engine)
+    first_query: Timing | None = None
+    """A SPARQL lookup in a worker that has yet to open the snapshot."""
+    load_seconds: float = 0
+    """From then until the worker has the graph in memory."""
     rivals: dict[str, Engine] = field(default_factory=dict)
     repeated: dict[str, Timing] = field(default_factory=dict)
     empty_route: Timing | None = None
@@ -117,6 +121,9 @@ def measure_reads(
             reads.rivals[rival.name] = _examine(rival, folder / rival.name.replace(" ", "-"), graphs, exam)
         say("computekg")
         if rivals:
+            started = time.perf_counter()
+            reads.first_query, _ = ours.ask([[ours.sparql_target(LOOKUP.query(exam.first_case(LOOKUP)) + " #")]])
+            reads.load_seconds = _await_idle(ours) - started
             reads.sparql = exam.time_sparql("computekg's /sparql", ours)
         reads.rest.outcomes = {question.name: exam.time_rest(ours, question) for question in ASKED}
         if hits := _cache_hits(ours):

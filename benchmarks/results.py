@@ -7,7 +7,7 @@ from statistics import geometric_mean
 from typing import NamedTuple
 
 from benchmarks.client import Timing
-from benchmarks.questions import LOOKUP, QUESTIONS
+from benchmarks.questions import LOOKUP, QUESTIONS, RANKINGS_AND_GROUPINGS, SELECTIVE_LAST
 from benchmarks.reads import ASKED, Engine, Reads
 from benchmarks.rivals import OXIGRAPH_IN_MEMORY, OXIGRAPH_ON_DISK
 from benchmarks.startup import Startup
@@ -90,6 +90,18 @@ def _of_reads(reads: Reads) -> Iterator[Target]:
         theirs = timings(reads.rivals[rival.name])
         if ratios := [slow[name].cpu_ms / theirs[name].cpu_ms for name in slow.keys() & theirs.keys()]:
             yield Target(f"SPARQL over {_SLOW_QUERY_MS} ms against {rival.name}, worst", max(ratios), "×", 1.2)
+    yield from _of_wordings(reads)
+
+
+def _of_wordings(reads: Reads) -> Iterator[Target]:
+    ours, theirs = timings(reads.sparql), timings(reads.rivals[OXIGRAPH_ON_DISK.name])
+    for questions, bound in (((QUESTIONS[0], QUESTIONS[2], *RANKINGS_AND_GROUPINGS), 3), (SELECTIVE_LAST, 20)):
+        for name in (question.name for question in questions if question.name in ours.keys() & theirs.keys()):
+            ratio = theirs[name].cpu_ms / ours[name].cpu_ms
+            yield Target(f"SPARQL cheaper than {OXIGRAPH_ON_DISK.name}: {name}", ratio, "×", bound, at_least=True)
+    if reads.first_query and reads.load_seconds:
+        share = reads.first_query.latencies_ms[0] / (10 * reads.load_seconds)
+        yield Target("A worker's first query against its load into memory", share, "%", 10)
 
 
 def _of_growth(smaller: Stage, larger: Stage) -> Iterator[Target]:

@@ -17,6 +17,7 @@ _OF_ONE_GROUP = ("STR", "STRLEN", "COUNT", "SUM", "AVG", "BOUND", "YEAR", "MONTH
 _UNREPEATABLE = ("RAND", "UUID", "STRUUID", "BNODE", "EXISTS")
 _ZONE = re.compile(r"T.*[Z+-]")
 _LONGEST_TO_REPEAT = 2000
+_SHORT = 300
 
 
 def cure(syntax: Syntax, is_uniform: IsUniform) -> None:
@@ -41,9 +42,8 @@ def sort_group(key: str) -> str:
 
     Within one of these groups it is one.
     """
-    number = f'IF({key} = {key}, "1", "2")'
-    other = f'CONCAT("3", STR(DATATYPE({key})), " ", LANG({key}), COALESCE(STR(TZ({key}) = ""), ""))'
-    return f'IF(isLiteral({key}), IF(isNumeric({key}), {number}, {other}), "0")'
+    other = f'CONCAT("2", STR(DATATYPE({key})), " ", LANG({key}), COALESCE(STR(TZ({key}) = ""), ""))'
+    return f'IF(isLiteral({key}), IF(isNumeric({key}), "1", {other}), "0")'
 
 
 def _cure_arithmetic(node: Node) -> None:
@@ -51,8 +51,7 @@ def _cure_arithmetic(node: Node) -> None:
     outer = next(above for above in node.ancestors() if above.kind != "bracketted_expression")
     if _is_arithmetic(outer) or not _multiplies(node):
         return
-    exact, own = _as_calls(node), str(node)
-    node.replace(f"COALESCE({own}, {exact})" if _is_repeatable(node) else exact)
+    node.replace(_calculation(node, is_whole=True))
 
 
 def _is_arithmetic(node: Node) -> bool:
@@ -64,11 +63,12 @@ def _multiplies(node: Node) -> bool:
     return _is_arithmetic(node) and (node.children[1].kind in "*/" or any(map(_multiplies, node.children[::2])))
 
 
-def _as_calls(node: Node) -> str:
+def _calculation(node: Node, is_whole: bool = False) -> str:
     if not _is_arithmetic(node := node.unbracketed()):
         return str(node)
     left, sign, right = node.children
-    return f"<{ARITHMETIC[sign.kind]}>({_as_calls(left)}, {_as_calls(right)})"
+    call = f"<{ARITHMETIC[sign.kind]}>({_calculation(left)}, {_calculation(right)})"
+    return f"COALESCE({node}, {call})" if (is_whole or len(call) < _SHORT) and _is_repeatable(node) else call
 
 
 def _cure_ordering(node: Node, syntax: Syntax) -> None:
@@ -136,4 +136,4 @@ def _is_of_one_group(key: Node, syntax: Syntax, is_uniform: IsUniform) -> bool:
 
 
 def _is_computed_in_one_group(expression: Node) -> bool:
-    return expression.kind in _CALLS and expression.children[0].kind in _OF_ONE_GROUP
+    return _multiplies(expression) or (expression.kind in _CALLS and expression.children[0].kind in _OF_ONE_GROUP)

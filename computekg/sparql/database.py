@@ -9,7 +9,7 @@ import pyoxigraph as ox
 from computekg.rdf.terms import CKG
 from computekg.sparql.cures import sort_group
 
-_BYTES_A_TRIPLE = 330
+_BYTES_A_TRIPLE = 450
 _BATCH = 10_000
 
 

@@ -28,6 +28,8 @@ _EXACT = Context(prec=400, rounding=ROUND_DOWN)
 _EXACTLY = {"+": _EXACT.add, "-": _EXACT.subtract, "*": _EXACT.multiply, "/": _EXACT.divide}
 _LAST_PLACE = Decimal("1e-18")
 """The engine's decimals have 18 places, and it cuts a quotient off there."""
+_RANGE = {True: Decimal(2**63), False: _EXACT.scaleb(2**127, -18)}
+"""Of its integers, and of its decimals."""
 _INTEGER = re.compile(r"[+-]?[0-9]+")
 _DECIMAL = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)")
 _DAY = re.compile(r"[0-9]{4}(-[0-9]{2}){0,2}")
@@ -52,6 +54,9 @@ def _calculate(sign: str, left: object, right: object) -> ox.Literal | None:
     except ArithmeticError:
         return None
     whole = sign != "/" and types[0] in INTEGER_TYPES and types[1] in INTEGER_TYPES
+    if not -_RANGE[whole] <= value < _RANGE[whole]:
+        # The engine could neither compare, add nor sort it.
+        return ox.Literal(float(value))
     text = format(value.normalize(_EXACT), "f") if value else "0"
     return ox.Literal(text, datatype=_NODES[XSD.integer if whole else XSD.decimal])
 

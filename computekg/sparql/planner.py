@@ -1,6 +1,7 @@
 """Orders the triple patterns of a plain block by how many triples match them.
 
-The engine knows only which places of a pattern are constant, and breaks ties by the order of the text.
+The engine knows only which places of a pattern are constant, and breaks ties by the order of the text. It joins by
+looking up each row in turn. LATERAL makes it keep our order, and a subquery makes it join by hashing.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -15,6 +16,10 @@ Count = Callable[[str, int], int]
 _MOST_PATTERNS = 40
 _LIMITS = (256, 2048, 16_384, 131_072, 1_048_576)
 _CLEAR_GAIN = 4
+_FEWEST_TO_HASH = 500
+_SCANS_FOR_A_LOOKUP = 3
+"""Scanning and hashing this many triples costs about as much as looking one up."""
+_NOT_AT_TOP = ("graph_graph_pattern", "exists_func", "not_exists_func")
 _LITERALS = ("integer", "decimal", "double", "boolean_literal", "rdf_literal")
 
 
@@ -38,9 +43,10 @@ def plan(syntax: Syntax, count: Count, has_dataset: bool) -> None:
         for blocks in _runs(group):
             patterns = _patterns(blocks, syntax)
             # From a constant subject the engine starts well by itself.
-            if not 1 < len(patterns) <= _MOST_PATTERNS or any(each.subject[0] != "?" for each in patterns):
+            if not 0 < len(patterns) <= _MOST_PATTERNS or any(each.subject[0] != "?" for each in patterns):
                 continue
-            if text := _planned(patterns, count, not has_dataset and _opens_query(blocks[0], group, syntax)):
+            may_force = not has_dataset and _opens_query(blocks[0], group, syntax)
+            if text := _planned(patterns, group if may_force else None, syntax, count):
                 blocks[0].replace(text)
                 for block in blocks[1:]:
                     block.replace("")
@@ -65,7 +71,7 @@ def _patterns(blocks: Sequence[Node], syntax: Syntax) -> list[_Pattern]:
                 if not (end := _term(value, syntax)):
                     return []
                 patterns.append(_Pattern(start, f"<{iri}>", end, f"{subject} {verb} {value}", iri is None))
-    return patterns
+    return list(dict.fromkeys(patterns))
 
 
 def _term(node: Node, syntax: Syntax) -> str | None:
@@ -78,37 +84,68 @@ def _term(node: Node, syntax: Syntax) -> str | None:
 
 def _opens_query(block: Node, group: Node, syntax: Syntax) -> bool:
     """Whether nothing else can bind the block's variables first, and the default graph is what it reads."""
-    joins_others = group.of_kind("inline_data", "group_or_union_graph_pattern", "graph_graph_pattern")
-    is_outermost = all(above.kind != "graph_graph_pattern" for above in group.ancestors())
-    first = next(child for child in group.children if child.kind not in ("{", "filter", "."))
-    is_where = group.parent is not None and group.parent.kind == "where_clause"
-    elsewhere = syntax.all("values_clause", "dataset_clause") or any(
-        above.kind in ("exists_func", "not_exists_func") for above in group.ancestors()
+    return (
+        group.parent is not None
+        and group.parent.kind == "where_clause"
+        and block is next(child for child in group.children if child.kind not in ("{", "filter", "."))
+        and not group.of_kind("inline_data", "group_or_union_graph_pattern", "graph_graph_pattern")
+        and not syntax.all("values_clause", "dataset_clause")
+        and not any(above.kind in _NOT_AT_TOP for above in group.ancestors())
     )
-    return block is first and is_where and is_outermost and not joins_others and not elsewhere
 
 
-def _planned(patterns: list[_Pattern], count: Count, opens_query: bool) -> str | None:
-    """The block's new text, or None if it is best as it is."""
-    plain = [each for each in patterns if not each.is_path]
-    anchored = [each for each in plain if each.value[0] != "?"]
-    unanchored = [each for each in plain if each.value[0] == "?"]
-    may_force = opens_query and len(plain) == len(patterns)
-    ordered, size = patterns, None
-    if len(anchored) > 1 or (may_force and anchored):
-        sizes = _sizes(anchored, unanchored, count)
-        by_size = iter(sorted(anchored, key=sizes.__getitem__))
-        ordered = [next(by_size) if each in sizes else each for each in patterns]
-        size = min(sizes.values())
-    elif may_force:
-        (size,) = _sizes(unanchored[:1], unanchored, count).values()
-    if may_force and size and size > _LIMITS[0]:
-        # A rare property can be a better start than any constant, but the engine must be made to take it.
-        limit = max(each for each in (1, *_LIMITS) if each * _CLEAR_GAIN <= size)
-        rare = {each: _size(each, unanchored, count, limit) for each in unanchored}
-        if rare and min(rare.values()) < limit and (chain := _chain(min(rare, key=rare.__getitem__), ordered)):
-            return " LATERAL ".join(f"{{ {each.written} }}" for each in chain)
+def _is_read_whole(group: Node, syntax: Syntax) -> bool:
+    """Otherwise the engine may stop after a few rows."""
+    select = next(above for above in group.ancestors() if above.kind != "where_clause")
+    parts = (part for clause in select.of_kind("select_clause", "solution_modifier") for part in clause.walk())
+    needs_all = any(part.kind in ("aggregate", "group_clause", "order_clause") for part in parts)
+    return needs_all or not syntax.all("limit_clause", "ask_query")
+
+
+def _planned(patterns: list[_Pattern], opened: Node | None, syntax: Syntax, count: Count) -> str | None:
+    """The block's new text, or None if it is best as it is. `opened` is its group, if it opens a query."""
+    anchored = [each for each in patterns if not each.is_path and each.value[0] != "?"]
+    unanchored = [each for each in patterns if not each.is_path and each.value[0] == "?"]
+    if any(each.is_path for each in patterns) or (opened and len(patterns) + len(_optionals(opened)) < 2):
+        opened = None
+    if not opened and len(anchored) < 2:
+        return None
+    sizes = _sizes(anchored or unanchored[:1], unanchored, count)
+    by_size = iter(sorted(sizes, key=sizes.__getitem__))
+    ordered = [next(by_size) if each in sizes else each for each in patterns]
+    usual = min(sizes, key=sizes.__getitem__)
+    if opened and sizes[usual] > _LIMITS[0]:
+        # A rare property can be a better start than any constant.
+        limit = max(each for each in (1, *_LIMITS) if each * _CLEAR_GAIN <= sizes[usual])
+        rare = {each: size for each in unanchored if (size := _size(each, unanchored, count, limit)) < limit}
+        start = min(rare, key=rare.__getitem__, default=usual)
+        if chain := _chain(start, ordered):
+            most = _SCANS_FOR_A_LOOKUP * count(_anonymous([start]), _LIMITS[-1])
+            if most > _SCANS_FOR_A_LOOKUP * _FEWEST_TO_HASH and _is_read_whole(opened, syntax):
+                return _hashed(chain, opened, syntax, lambda each: count(_anonymous([each]), most) < most)
+            if start != usual:
+                return " LATERAL ".join(f"{{ {each.written} }}" for each in chain)
     return None if ordered == patterns else " . ".join(each.written for each in ordered) + " ."
+
+
+def _hashed(chain: Sequence[_Pattern], group: Node, syntax: Syntax, is_small: Callable[[_Pattern], bool]) -> str:
+    """Where most of a property's triples are needed anyway, one scan beats a lookup for each row."""
+
+    def suits(pattern: _Pattern) -> bool:
+        return pattern.subject == chain[0].subject and not pattern.is_path and is_small(pattern)
+
+    for block in _optionals(group):
+        if len(patterns := _patterns([block], syntax)) == 1 and suits(patterns[0]):
+            block.replace(f"SELECT * {{ {patterns[0].written} }}")
+    scanned = [chain[0], *filter(suits, chain[1:])]
+    scans = " ".join(f"{{ SELECT * {{ {each.written} }} }}" for each in scanned)
+    return " LATERAL ".join([scans, *(f"{{ {each.written} }}" for each in chain if each not in scanned)])
+
+
+def _optionals(group: Node) -> list[Node]:
+    """The blocks that stand alone in an OPTIONAL of this group."""
+    insides = (optional.children[1].children[1:-1] for optional in group.of_kind("optional_graph_pattern"))
+    return [inside[0] for inside in insides if [part.kind for part in inside] == ["triples_block"]]
 
 
 def _sizes(starts: Sequence[_Pattern], unanchored: Sequence[_Pattern], count: Count) -> dict[_Pattern, int]:

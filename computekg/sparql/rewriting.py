@@ -22,5 +22,6 @@ def rewrite(syntax: Syntax, database: Database, has_dataset: bool = False) -> Re
     # Memory has the disk's order within each predicate only. A count has no order to keep.
     any_predicate = any(each.children[0].variable for each in syntax.all("property"))
     spans_predicates = any_predicate or bool(syntax.all("path_negated_property_set", "describe_query"))
-    aggregates = {each.children[0].kind for each in syntax.all("aggregate")}
+    outermost = (part for query in syntax.all("select_query") for part in query.children[0].walk())
+    aggregates = {part.children[0].kind for part in outermost if part.kind == "aggregate"} if spans_predicates else {}
     return Rewritten(str(syntax.root), not reads_named and (not spans_predicates or aggregates == {"COUNT"}))

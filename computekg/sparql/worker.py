@@ -112,7 +112,7 @@ def run(job: Job, database: Database | None) -> QueryResult:
 def _evaluate(query: Query, syntax: Syntax | None, database: Database) -> Results:
     """A query that our parser does not know goes as written. So does a faulty one, to place its fault."""
     if syntax is not None:
-        with suppress(SyntaxError):
+        with suppress(SyntaxError, RecursionError):
             text, suits_memory = rewrite(syntax, database, query.has_dataset)
             rewritten = query._replace(text=text)
             if syntax.root.edited:

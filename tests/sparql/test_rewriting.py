@@ -32,6 +32,7 @@ def databases(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def small_limits(monkeypatch):
     monkeypatch.setattr(planner, "_LIMITS", (4, 16, 256))
+    monkeypatch.setattr(planner, "_FEWEST_TO_HASH", 10)
 
 
 def rewritten(database, text):
@@ -80,9 +81,11 @@ def test_random_queries_give_the_engines_own_rows(databases, seed):
         expected, found = plain(on_disk, text), ours(on_disk, text)
         assert Counter(found) == Counter(expected), text
         assert ours(in_memory, text) == found, text
-        seen.update(rows=bool(expected), forced="LATERAL" in rewritten(on_disk, text))
+        planned = rewritten(on_disk, text)
+        seen.update(rows=bool(expected), forced="LATERAL" in planned, hashed="{ SELECT * {" in planned)
     assert seen["rows"] > 30
     assert seen["forced"] > 1
+    assert seen["hashed"] > 1
 
 
 @pytest.mark.parametrize(
@@ -101,6 +104,12 @@ def test_the_selective_pattern_comes_first(databases, written, planned):
     assert rewritten(databases[0], f"ASK {{ {written} }}").startswith(f"ASK {{ {planned or written}")
 
 
+def test_large_patterns_are_scanned_unless_a_few_rows_would_do(databases):
+    text = "SELECT * { ?a a :Common ; :size ?n OPTIONAL { ?a :link ?b } }"
+    assert rewritten(databases[0], text + " LIMIT 1") == text + " LIMIT 1"
+    assert rewritten(databases[0], text + " ORDER BY ?a LIMIT 1").count("{ SELECT * {") == 3
+
+
 def test_a_start_that_much_points_at_is_no_good_start(tmp_path):
     trig = ":hub a :Supplier . :n0 :in :here . :n1 :in :here ." + "".join(f"{node} :needs :hub ." for node in NODES)
     text = "ASK { ?s a :Supplier . ?f :needs ?s ; :in :here }"
@@ -109,9 +118,9 @@ def test_a_start_that_much_points_at_is_no_good_start(tmp_path):
 
 def test_memory_answers_when_it_has_the_graph(tmp_path):
     database = database_of(tmp_path, ":a :size 1, 2, 3 . :g { :a :size 4 }")
-    database.load(900)
+    database.load(1300)
     assert database.memory is None, "three triples take more"
-    database.load(1000)
+    database.load(1400)
     database.memory.clear()
     assert ours(database, "SELECT * { ?s :size ?n }") == []
     assert len(ours(database, "SELECT * { GRAPH ?g { ?s :size ?n } }")) == 1
