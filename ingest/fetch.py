@@ -14,6 +14,7 @@ from computekg.ingest.commit import Summary
 from computekg.limits import MB, Limits
 from computekg.progress import Progress, silent
 from computekg.reasoner.check.findings import RefusedError
+from computekg.web import WebClient, retry_after
 
 EPOCH_URL = "https://epoch.ai/data"
 EPOCH_FILES = (
@@ -56,7 +57,7 @@ def download_epoch(
     base = _checked(base_url or os.environ.get("COMPUTEKG_EPOCH_URL") or EPOCH_URL)
     folder.mkdir(parents=True, exist_ok=True)
     saved, absent = [], []
-    with httpx.Client(timeout=timeout, follow_redirects=True, headers={"User-Agent": "computekg"}) as client:
+    with WebClient(timeout=timeout, follow_redirects=True, headers={"User-Agent": "computekg"}) as client:
         download = _Download(client, limits or Limits.from_environment(), progress, pause)
         for file in EPOCH_FILES:
             try:
@@ -175,5 +176,4 @@ def _check_status(response: httpx.Response) -> None:
     if status in (404, 410):
         raise _NotServed(answer, may_pass=False)
     if status != 200:
-        wait = response.headers.get("Retry-After", "")
-        raise _Failure(answer, status >= 500 or status in (408, 429), int(wait) if wait.isdecimal() else 0)
+        raise _Failure(answer, status >= 500 or status in (408, 429), retry_after(response) or 0)

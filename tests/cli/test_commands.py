@@ -87,6 +87,11 @@ def test_query_takes_text_a_file_standard_input_or_a_stored_name(store, tmp_path
     assert ox.Literal("Fabco") in [quad.object for quad in ox.parse(described, ox.RdfFormat.TURTLE)]
 
 
+def test_a_hint_goes_to_standard_error(store):
+    done = computekg(store, "query", "ASK { id:Fabco ?p ?o }")
+    assert (done.stdout, done.stderr) == ("false\n", "hint: id:Fabco is not in the graph. Did you mean id:fabco?\n")
+
+
 def test_query_can_ask_another_server_and_then_makes_no_store(url, tmp_path):
     done = computekg(tmp_path / "none", "query", "ASK { id:fabco ?p ?o }", "--endpoint", url + "/sparql")
     assert done.stdout == "true\n"

@@ -4,15 +4,19 @@ import math
 import os
 import re
 import time
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field
 
 import httpx
 
 from computekg.errors import BackendError, BackendTimeoutError, ParameterError
 from computekg.sparql.query import RESULTS_JSON
+from computekg.web import WebClient, retry_after
 
 _CONNECT_SECONDS = 5.0
+_FIRST_PAUSE = 0.1
+# As Fuseki, Neptune and GraphDB word it.
+_OUT_OF_TIME = re.compile("timed out|TimeLimitExceeded|took too long")
 _WRITE_ADDRESS = re.compile(
     r"/(store|update|data|statements|rdf-graphs/service|gsp|sparql-auth|sparql-graph-crud(-auth)?)$"
 )
@@ -41,10 +45,12 @@ class Credentials:
 class RefusedError(BackendError):
     """The server answered, but with an error status."""
 
-    def __init__(self, message: str, status: int, reason: str) -> None:
+    def __init__(self, message: str, status: int, reason: str, pause: float | None = None) -> None:
         super().__init__(message)
         self.status = status
         self.reason = reason
+        self.pause = pause
+        """The seconds after which a busy server may take the request."""
 
 
 class TooLargeError(BackendError):
@@ -76,7 +82,11 @@ class HttpResponse:
 class Endpoint:
     """Safe to share between threads. `name` is the address without anything that may be secret."""
 
-    def __init__(self, url: str, credentials: Credentials | None = None) -> None:
+    def __init__(
+        self, url: str, credentials: Credentials | None = None, on_wait: Callable[[float], None] | None = None
+    ) -> None:
+        """With `on_wait`, which is told the seconds, a busy server is waited for within each request's budget."""
+        self._on_wait = on_wait
         address = web_address(url)
         credentials = credentials or Credentials.from_environment()
         if address.username:
@@ -88,7 +98,7 @@ class Endpoint:
         self.is_virtuoso = False
         self._credentials = credentials
         self._query_url: httpx.URL | None = None
-        self._client = httpx.Client(
+        self._client = WebClient(
             auth=_Challenged(credentials.user, credentials.password or "") if credentials.user else None,
             headers={"Authorization": f"Bearer {credentials.token}"} if credentials.token else None,
         )
@@ -145,6 +155,30 @@ class Endpoint:
         content: bytes | None = None,
         form: Mapping[str, str] | None = None,
     ) -> HttpResponse:
+        least = _FIRST_PAUSE
+        while True:
+            try:
+                return self._send_once(method, url, budget, headers, content, form)
+            except RefusedError as refusal:
+                if refusal.pause is None or self._on_wait is None:
+                    raise
+                if (pause := max(refusal.pause, least)) >= budget.seconds_left():
+                    raise BackendError(
+                        f"{refusal}. Waiting {pause:.0f} s more would pass the {budget.seconds:g} s for a request."
+                    ) from None
+            self._on_wait(pause)
+            time.sleep(pause)
+            least *= 2
+
+    def _send_once(
+        self,
+        method: str,
+        url: httpx.URL,
+        budget: Budget,
+        headers: Mapping[str, str] | None,
+        content: bytes | None,
+        form: Mapping[str, str] | None,
+    ) -> HttpResponse:
         late = BackendTimeoutError(f"The SPARQL store at {self.name} did not answer within {budget.seconds:g} s.")
         if (left := budget.seconds_left()) <= 0:
             raise late
@@ -186,9 +220,10 @@ class Endpoint:
         if response.has_redirect_location:
             reason = f"it has moved to {response.headers['location'].partition('?')[0]}"
         message = f"The SPARQL store at {self.name} answered {status}: {reason}"
-        if status in (408, 504) or (status >= 500 and re.search("timed out|TimeLimitExceeded", reason)):
+        if status in (408, 504) or (status >= 500 and _OUT_OF_TIME.search(reason)):
             return BackendTimeoutError(message)
-        return RefusedError(message, status, reason)
+        pause = retry_after(response) if status in (429, 503) else None
+        return RefusedError(message, status, reason, 0 if pause is None and status == 429 else pause)
 
 
 def web_address(url: str) -> httpx.URL:

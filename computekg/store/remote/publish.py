@@ -50,7 +50,11 @@ def publish(
     publication = Publication(snapshot.folder.name)
     sizes = {graph: _size(snapshot, graph) for graph in (None, *snapshot.graphs())}
     notes: tuple[str, ...] = ()
-    with closing(Endpoint(url, credentials)) as endpoint:
+
+    def on_wait(seconds: float) -> None:
+        progress(f"The store is busy; waiting {seconds:.1f} s", 0, None)
+
+    with closing(Endpoint(url, credentials, on_wait)) as endpoint:
         publications = PublishedSnapshots(Server(endpoint), timeout)
         unchanged = publications.current() == publication and not _miscounts(publications, publication, sizes)
         if not unchanged:

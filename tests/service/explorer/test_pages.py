@@ -191,6 +191,10 @@ def test_the_editor_shows_every_form_of_result(read, query, status, shown):
     assert (page.status, shown in page.text) == (status, True), page.text
 
 
+def test_the_editor_shows_a_hint(read):
+    assert "Did you mean ckg:Cluster?" in read("/query", query="SELECT * { ?c a ckg:Clustr }").text
+
+
 def test_results_link_entities_and_web_addresses_only(read):
     values = 'id:tsmc <javascript:alert(1)> "javascript:alert(2)"^^xsd:anyURI "</textarea><script>"'
     page = read("/query", query=f"SELECT ?x {{ VALUES ?x {{ {values} }} }}")

@@ -20,6 +20,7 @@ class Response(NamedTuple):
     status: int
     body: bytes = b""
     media_type: str = "text/plain"
+    retry_after: str | None = None
 
 
 @contextmanager
@@ -40,6 +41,8 @@ def front(peer, meddle):
             with suppress(ConnectionError):
                 self.send_response(response.status)
                 self.send_header("Content-Type", response.media_type)
+                if response.retry_after:
+                    self.send_header("Retry-After", response.retry_after)
                 self.end_headers()
                 self.wfile.write(response.body)
 

@@ -1,5 +1,6 @@
 """Publishing shows readers all of a snapshot or none of it, and touches nothing else."""
 
+import itertools
 from contextlib import closing
 
 import httpx
@@ -175,3 +176,25 @@ def test_a_server_that_is_down_or_no_address_is_an_error(snapshot_of):
     for url in ("localhost:7878", "file:///tmp/graph", "http://", "http://127.0.0.1:port/"):
         with pytest.raises(ParameterError, match="must be a web address"):
             publish(snapshot, url)
+
+
+def test_a_busy_store_is_waited_for(oxigraph, snapshot_of):
+    busy = {
+        1: Response(429),
+        5: Response(503, retry_after="1"),
+        9: Response(429, retry_after="Wed, 21 Oct 2015 07:28:00 GMT"),
+        10: Response(503, retry_after="0"),
+    }
+    turns, steps = itertools.count(1), []
+    with front(oxigraph, lambda _, forward: busy.get(next(turns)) or forward()) as url:
+        publish(snapshot_of(11), url, progress=lambda step, *_: steps.append(step))
+    assert rows_at(oxigraph.url) == 11
+    assert [step.split()[-2] for step in steps if "busy" in step] == ["0.1", "1.0", "0.1", "0.2"]
+
+
+def test_a_wait_past_the_time_for_a_request_is_not_begun(oxigraph, snapshot_of):
+    with (
+        front(oxigraph, lambda *_: Response(503, retry_after="3600")) as url,
+        pytest.raises(BackendError, match=r"answered 503.*Waiting 3600 s more would pass the 300 s"),
+    ):
+        publish(snapshot_of(1), url)

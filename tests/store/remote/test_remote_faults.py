@@ -1,6 +1,10 @@
 """A cut, broken or late answer from another store is never taken for a whole one."""
 
 import json
+import os
+import socket
+import threading
+import time
 from collections import Counter
 from contextlib import closing
 
@@ -10,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import peers
-from computekg.errors import BackendError, BackendTimeoutError, LimitError, QueryError
+from computekg.errors import BackendError, BackendTimeoutError, LimitError, ParameterError, QueryError
 from computekg.limits import Limits
 from computekg.rdf.literals import literal
 from computekg.rdf.terms import CKG, ID
@@ -107,6 +111,7 @@ def test_a_cap_that_the_server_does_not_announce_is_found(large, loaded):
         (lambda _: Response(200, b"<html>Log in</html>", "text/html"), BackendError, "cut short or malformed"),
         (lambda _: Response(500, b"out of memory"), BackendError, "answered 500: out of memory"),
         (lambda _: Response(504), BackendTimeoutError, "answered 504"),
+        (lambda _: Response(503, b"Query evaluation took too long"), BackendTimeoutError, "took too long"),
         (lambda _: Response(400, b"no such function"), QueryError, "no such function"),
     ],
 )
@@ -165,6 +170,48 @@ def test_a_query_to_a_plain_endpoint_reads_its_own_data_with_our_prefixes(empty)
     assert query_endpoint(empty.url, Query("DESCRIBE id:x"), Limits()).body == f"<{ID.x}> <urn:own#n> 5 .\n".encode()
     with pytest.raises(QueryError, match="error at 2:"):
         query_endpoint(empty.url, Query("SELECT * { id:x\n?p }"), Limits())
+
+
+def test_a_plain_endpoint_is_asked_by_sparqlwrapper_within_the_limits(empty):
+    asked = []
+
+    def meddle(request, forward):
+        asked.append(request.headers["User-Agent"])
+        if b"slow" in request.body:
+            time.sleep(0.5)
+        return Response(200, b" " * 2_000_000) if b"large" in request.body else forward()
+
+    with front(empty, meddle) as url:
+        own_dialect = "# DELETE nothing\nSELECT ?n { BIND(1 AS ?m) LATERAL { BIND(?m AS ?n) } }"
+        assert query_endpoint(url, Query(own_dialect, query.CSV), Limits()).body == b"n\r\n1\r\n"
+        assert asked[-1].startswith("sparqlwrapper")
+        with pytest.raises(LimitError, match="result size"):
+            query_endpoint(url, Query("SELECT ?large {}"), Limits(result_size_mb=1))
+        with pytest.raises(LimitError, match="query time"):
+            query_endpoint(url, Query("SELECT ?slow {}"), Limits(query_timeout=0.2))
+
+
+@pytest.mark.parametrize(
+    ("scheme", "error", "words"),
+    [("socks5", BackendError, "SOCKS proxy failed"), ("socks4", ParameterError, "socks5://")],
+)
+def test_a_socks_proxy_in_the_environment_gives_a_plain_error(bystander, monkeypatch, scheme, error, words):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    with socket.create_server((peers.HOST, 0)) as proxy:
+
+        def answer_nonsense():
+            with proxy.accept()[0] as caller:
+                caller.recv(100)
+                caller.sendall(b"nonsense")
+
+        if scheme == "socks5":
+            threading.Thread(target=answer_nonsense, daemon=True).start()
+        monkeypatch.setenv("ALL_PROXY", f"{scheme}://me:secret@{peers.HOST}:{proxy.getsockname()[1]}")
+        with pytest.raises(error, match=words) as failure:
+            query_endpoint(bystander.url, Query("ASK {}"), Limits())
+    assert "secret" not in str(failure.value)
+    assert bystander.calls == []
 
 
 def rewritten(text):
