@@ -6,6 +6,7 @@ from datetime import date
 from typing import Literal
 
 from computekg.errors import InputError
+from computekg.ingest.inventories.building import remembering_gone
 from computekg.ingest.sources.registry import dated
 from computekg.ingest.statements import NAME
 from computekg.rdf.triples import Triple, is_blank
@@ -39,7 +40,7 @@ def merge(record: Record, tables: Sequence[Table], force: bool) -> Merge:
     held, arriving = _by_slot(record), _by_slot(tables)
     fresh = {}
     for slot, group in arriving.items():
-        group = _newest_of(group, notes)
+        group = remembering_gone(_newest_of(group, notes), held.get(slot, []))
         if force or _hashes(group) != _hashes(held.get(slot, [])):
             fresh[slot] = group
         elif _values(group) != _values(held[slot]):

@@ -19,6 +19,7 @@ from computekg.ingest.identity.joined import give_way
 from computekg.ingest.identity.mentions import Mentions
 from computekg.ingest.identity.places import tell_apart
 from computekg.ingest.identity.unmatched import unmatched_names
+from computekg.ingest.inventories.building import gone_but_named, with_inventories
 from computekg.ingest.sources.registry import completed
 from computekg.ontology.documents import ontology_triples
 from computekg.progress import Progress, silent
@@ -62,7 +63,7 @@ def build(record: Record, progress: Progress = silent) -> Build:
 
 def assemble(record: Record, progress: Progress = silent) -> Assembly:
     progress("Identifying entities", 0, None)
-    sources = [Mentions(source, tables) for source, tables in _by_precedence(completed(record))]
+    sources = [Mentions(source, tables) for source, tables in _by_precedence(completed(with_inventories(record)))]
     tell_apart(sources)
     vocabulary = Vocabulary(_users_axioms(sources))
     for mentions in sources:
@@ -84,6 +85,7 @@ def assemble(record: Record, progress: Progress = silent) -> Assembly:
     resolution.corrections.retract_derived(resolution.graph, derived)
     warnings = [
         *identities.findings,
+        *gone_but_named(record, identities.registry, provenance),
         *estate.warnings,
         *resolution.corrections.findings,
         *(finding for mentions in sources for finding in mentions.findings),

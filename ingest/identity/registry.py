@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from computekg.ingest.identity.aliases import Aliases
 from computekg.ingest.identity.countries import find_country
+from computekg.ingest.identity.driver_names import chip_spellings
 from computekg.ingest.identity.names import (
     brands_clash,
     family_name,
@@ -112,6 +113,10 @@ class Registry:
             return found[0]
         if not found and kind == ANY_KIND and (known := self._known_but_absent(name)):
             return known
+        if not found and kind == "accelerator" and (spelling := self._chip_called(name)):
+            chip = self.named(source, kind, spelling)
+            self.call(chip, name, id_for(kind, name))
+            return chip
         proper = self._proper_name(kind, name)
         if kind == "accelerator" and not self.built_in.meaning(kind, proper):
             proper = self._family_called(proper) or proper
@@ -204,6 +209,17 @@ class Registry:
         if built_in := self.built_in.meaning(kind, name):
             return self.users.meaning(kind, built_in) or built_in
         return name
+
+    def _chip_called(self, name: str) -> str | None:
+        """The known chip or family that a driver's name stands for, where no alias or family settles the name."""
+
+        def is_settled(spelling: str) -> bool:
+            return self._proper_name("accelerator", spelling) != spelling or bool(self._family_called(spelling))
+
+        if is_settled(name):
+            return None
+        others = (spelling for spelling in chip_spellings(name) if spelling != name)
+        return next((each for each in others if is_settled(each) or len(self.matches("accelerator", each)) == 1), None)
 
     def _family_called(self, name: str) -> str | None:
         """A family is spelled as its variants are, whoever names it first."""

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from decimal import Decimal, InvalidOperation
 
 from computekg.errors import InputError
@@ -18,9 +19,21 @@ def is_json(text: str) -> bool:
 
 
 def read_json(text: str, file: str) -> list[Grid]:
-    try:
+    with _refusing(file):
         documents = list(_documents(text))
         return list(_grids(documents[0] if len(documents) == 1 else documents, ""))
+
+
+def json_documents(text: str, file: str) -> list[object]:
+    """The text's values, one after another, with every number a `Decimal`."""
+    with _refusing(file):
+        return list(_documents(text))
+
+
+@contextmanager
+def _refusing(file: str) -> Iterator[None]:
+    try:
+        yield
     except json.JSONDecodeError as error:
         raise InputError(f"{file}, line {error.lineno}, column {error.colno}: not JSON ({error.msg})") from None
     except RecursionError:

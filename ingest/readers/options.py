@@ -21,6 +21,8 @@ class ReadOptions:
     encoding: str | None = None
     data_sets_only: bool = field(default=False, kw_only=True)
     """The files are a publisher's, so nothing in them is the user's own."""
+    facility: str | None = None
+    """The cluster that a scheduler's nodes are parts of."""
 
 
 def edition_day(edition: date | str | None) -> date | None:

@@ -1,0 +1,1 @@
+"""An estate as Slurm, Kubernetes and NetBox export it."""

@@ -1,0 +1,1 @@
+"""NetBox: its REST replies and CSV exports, and the estate that they describe together."""
