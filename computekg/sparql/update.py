@@ -167,7 +167,8 @@ class _Reader:
             text = f"{self._prologue}INSERT DATA {self._marked(block, variables)}"
             store.update(text, base_iri=self._update.base_iri, prefixes=PREFIXES)
         except SyntaxError:
-            raise QueryError("A template has a literal as a subject, which no statement can have.") from None
+            cause = "has a literal as a subject, or uses a prefix before it is declared"
+            raise QueryError(f"The template '{block:.60}' {cause}.") from None
         return [
             Pattern(
                 self._slot(quad.subject),

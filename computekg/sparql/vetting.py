@@ -16,6 +16,7 @@ from computekg.sparql.tokens import Token, place, tokens
 _UPDATES = ("INSERT", "DELETE", "LOAD", "CLEAR", "CREATE", "DROP", "COPY", "MOVE", "ADD", "WITH")
 _IN_PROLOGUE = re.compile("BASE|PREFIX|VERSION", re.IGNORECASE)
 _NEEDS_MENDING = re.compile(r"(?i:COALESCE|CONCAT)[\s#]|\b(?!true|false)(?i:true|false)\b")
+_DECLARATIONS = {"PREFIX": ["name", "iri"], "BASE": ["iri"], "VERSION": ["string"]}
 _SEPARATORS = ("{", "}", "(", ")", ",", ";", "<<(", ")>>", "{|", "|}")
 _SERVICE = re.compile("(servic)(e)", re.IGNORECASE | re.ASCII)
 _SERVICE_CLAUSE = re.compile(r"(?<![?$:A-Z_-])SERVICE\s*(?:SILENT\s*)?(?:[?$]\w+|[\w.-]*:[^\s{]*)?\s*\{", re.IGNORECASE)
@@ -193,11 +194,23 @@ def _parse(text: str, query: Query) -> SyntaxError | None:
 
 
 def _parse_update(text: str, update: Query) -> SyntaxError | None:
-    """Oxigraph parses an update only to run it, so this puts an operation in front that fails."""
+    """Oxigraph parses an update only to run it, so this puts an operation in front that fails.
+
+    It also takes declarations only at the very start, so they move to that line, and all else keeps its place.
+    """
+    characters, prologue, words = list(text), "", list(tokens(text))
+    for at, word in enumerate(words):
+        kinds = _DECLARATIONS.get(word[0].upper(), [])
+        rest = words[at + 1 : at + 1 + len(kinds)]
+        if kinds and [token.lastgroup for token in rest] == kinds:
+            for token in (word, *rest):
+                prologue += f"{token[0]} "
+                characters[token.start() : token.end()] = " " * len(token[0])
     try:
-        ox.Store().update(f"DROP GRAPH <urn:absent> ;\n{text}", base_iri=update.base_iri, prefixes=PREFIXES)
+        guarded = f"{prologue} DROP GRAPH <urn:absent> ;\n{''.join(characters)}"
+        ox.Store().update(guarded, base_iri=update.base_iri, prefixes=PREFIXES)
     except SyntaxError as fault:
-        return SyntaxError(_POSITION.sub(lambda at: f"error at {int(at[1]) - 1}:{at[2]}", str(fault), 1))
+        return SyntaxError(_POSITION.sub(lambda at: f"error at {max(int(at[1]) - 1, 1)}:{at[2]}", str(fault), 1))
     except RuntimeError:
         pass
     return None
