@@ -1,20 +1,17 @@
 """Downloading Epoch AI's current files."""
 
 import os
-import time
-import zipfile
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-import httpx
-
-from computekg.errors import InputError, LimitError, ParameterError
+from computekg.errors import InputError, LimitError
 from computekg.ingest.commit import Summary
-from computekg.limits import MB, Limits
+from computekg.ingest.downloads import Download, DownloadError, NotServedError, checked_url
+from computekg.limits import Limits
 from computekg.progress import Progress, silent
 from computekg.reasoner.check.findings import RefusedError
-from computekg.web import WebClient, retry_after
+from computekg.web import WebClient
 
 EPOCH_URL = "https://epoch.ai/data"
 EPOCH_FILES = (
@@ -26,19 +23,6 @@ EPOCH_FILES = (
 _LONE_TABLES = {"ml_hardware.zip": "ml_hardware.csv", "ai_models.zip": "notable_ai_models.csv"}
 
 _REFUSALS = (InputError, LimitError, RefusedError)
-_ATTEMPTS = 3
-_LONGEST_PAUSE = 30
-
-
-class _Failure(Exception):
-    def __init__(self, cause: str, may_pass: bool = True, pause: float = 0) -> None:
-        super().__init__(cause)
-        self.may_pass = may_pass
-        self.pause = pause
-
-
-class _NotServed(_Failure):
-    """The server answers, and has no such file."""
 
 
 def download_epoch(
@@ -54,15 +38,15 @@ def download_epoch(
 
     `timeout` is for each wait on the server, and `pause` doubles between attempts.
     """
-    base = _checked(base_url or os.environ.get("COMPUTEKG_EPOCH_URL") or EPOCH_URL)
+    base = checked_url(base_url or os.environ.get("COMPUTEKG_EPOCH_URL") or EPOCH_URL)
     folder.mkdir(parents=True, exist_ok=True)
     saved, absent = [], []
     with WebClient(timeout=timeout, follow_redirects=True, headers={"User-Agent": "computekg"}) as client:
-        download = _Download(client, limits or Limits.from_environment(), progress, pause)
+        download = Download(client, limits or Limits.from_environment(), progress, pause)
         for file in EPOCH_FILES:
             try:
-                saved.append(download.zip_or_table(base, file, folder))
-            except _Failure as failure:
+                saved.append(_zip_or_table(download, base, file, folder))
+            except DownloadError as failure:
                 absent.append(f"Could not download {base}/{file}: {failure}.")
             except LimitError as error:
                 if notes is None:
@@ -96,84 +80,15 @@ def _refusal_of(file: Path, ingest: Callable[[list[Path], bool], Summary]) -> st
     return None
 
 
-def _checked(base: str) -> str:
-    try:
-        url = httpx.URL(base)
-    except httpx.InvalidURL:
-        url = httpx.URL()
-    if url.scheme not in ("http", "https") or not url.host:
-        raise ParameterError("--base-url", f"'{base}' is not an http or https address")
-    return base.rstrip("/")
-
-
 def _by_hand(failures: list[str], base: str) -> str:
     advice = "Nothing was ingested. To do it by hand, download these files and run `computekg ingest` on them:"
     return "\n".join([*failures, advice, *(f"  {base}/{file}" for file in EPOCH_FILES)])
 
 
-class _Download:
-    def __init__(self, client: httpx.Client, limits: Limits, progress: Progress, pause: float) -> None:
-        self._client = client
-        self._limits = limits
-        self._progress = progress
-        self._pause = pause
-
-    def zip_or_table(self, base: str, file: str, folder: Path) -> Path:
-        try:
-            return self._with_retries(f"{base}/{file}", folder)
-        except _NotServed:
-            if file not in _LONE_TABLES:
-                raise
-            return self._with_retries(f"{base}/{_LONE_TABLES[file]}", folder)
-
-    def _with_retries(self, url: str, folder: Path) -> Path:
-        path = folder / url.rpartition("/")[2]
-        attempt = 1
-        while True:
-            try:
-                return self._once(url, path)
-            except _Failure as failure:
-                if not failure.may_pass or attempt == _ATTEMPTS:
-                    raise
-                time.sleep(min(max(failure.pause, self._pause * 2 ** (attempt - 1)), _LONGEST_PAUSE))
-                attempt += 1
-
-    def _once(self, url: str, path: Path) -> Path:
-        partial = path.with_name(f".{path.name}.part")
-        try:
-            with self._client.stream("GET", url) as response:
-                _check_status(response)
-                self._save(response, partial, path.name)
-            if path.suffix == ".zip" and not zipfile.is_zipfile(partial):
-                raise _Failure("the reply is not a zip file")
-            return partial.replace(path)
-        except httpx.TimeoutException:
-            raise _Failure("the server did not answer in time") from None
-        except httpx.HTTPError as error:
-            raise _Failure(str(error).rstrip(".") or type(error).__name__) from None
-        except OSError as error:
-            raise _Failure(f"{path} cannot be written ({error.strerror})", may_pass=False) from None
-        finally:
-            partial.unlink(missing_ok=True)
-
-    def _save(self, response: httpx.Response, partial: Path, name: str) -> None:
-        length = response.headers.get("Content-Length", "")
-        total = int(length) if length.isdecimal() else None
-        deadline = time.monotonic() + self._limits.input_timeout
-        with partial.open("wb") as out:
-            for chunk in response.iter_bytes():
-                if max(total or 0, out.tell() + len(chunk)) > self._limits.input_size_mb * MB:
-                    raise self._limits.exceeded("input_size_mb", f"The download of {name}")
-                if time.monotonic() > deadline:
-                    raise self._limits.exceeded("input_timeout", f"The download of {name}")
-                out.write(chunk)
-                self._progress(f"Downloading {name}", response.num_bytes_downloaded, total)
-
-
-def _check_status(response: httpx.Response) -> None:
-    status = response.status_code
-    answer = f"the server answered {status} {response.reason_phrase}".strip()
-    if status in (404, 410):
-        raise _NotServed(answer, may_pass=False)
-    if status != 200:
-        raise _Failure(answer, status >= 500 or status in (408, 429), retry_after(response) or 0)
+def _zip_or_table(download: Download, base: str, file: str, folder: Path) -> Path:
+    try:
+        return download.save(f"{base}/{file}", folder / file.rpartition("/")[2])
+    except NotServedError:
+        if file not in _LONE_TABLES:
+            raise
+        return download.save(f"{base}/{_LONE_TABLES[file]}", folder / _LONE_TABLES[file])

@@ -7,6 +7,9 @@ from enum import Enum, auto
 from pathlib import PurePosixPath
 
 from computekg.errors import InputError
+from computekg.ingest.inventories.entries import NETBOX, Cluster, Listing, NotReadError, statements_of
+from computekg.ingest.inventories.netbox.exports import export_merit, read_export
+from computekg.ingest.inventories.recognition import read_inventory
 from computekg.ingest.readers.delimited import read_delimited
 from computekg.ingest.readers.encoding import decode, text_in
 from computekg.ingest.readers.files import HEAD_BYTES, InputFile
@@ -64,6 +67,10 @@ def import_file(file: InputFile, options: ReadOptions) -> Imported:
             importing.add_tables()
     except OSError as error:
         raise InputError(f"{file.shown}: {error.strerror or error}") from None
+    except NotReadError as error:
+        if file.named:
+            raise
+        importing.result.notes.append(f"Skipped {error}.")
     return importing.result
 
 
@@ -77,6 +84,7 @@ class _Importing:
         self.result = Imported()
         self._file = file
         self._options = options
+        self._decoding: list[str] = []
         with file.path.open("rb") as stream:
             self._sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
 
@@ -91,14 +99,21 @@ class _Importing:
             (self.result.exports if rdf.is_export else self.result.tables).append(table)
 
     def add_tables(self) -> None:
-        file, grids = self._file, self._grids()
+        file, text = self._file, self._text()
+        if text and (listings := read_inventory(text, file.shown)):
+            for listing in listings:
+                self._add_listing(listing, "")
+            return
+        grids = [grid for grid in self._grids(text) if not self._add_netbox_export(grid)]
+        if self.result.tables and not any(grid.lines for grid in grids):
+            return
         found = [(grid, recognise(grid)) for grid in grids if grid.lines]
         # A name alone is enough only where the user can have meant nothing else.
-        is_meant = file.named and len(found) == 1
+        is_meant = file.named and len(found) == 1 and not self.result.tables
         usable = {id(grid): known for grid, known in found if known and (is_meant or known.is_convincing)}
-        if not usable and file.named:
+        if not usable and file.named and not self.result.tables:
             raise InputError(f"{file.shown}: {self._what_it_holds()}. {LOOKED_FOR}")
-        if not usable:
+        if not usable and not self.result.tables:
             self.result.notes.append(f"{file.shown}: skipped, not a table that computekg uses.")
             return
         for grid, _ in found:
@@ -107,25 +122,55 @@ class _Importing:
             else:
                 self.result.notes.append(f"{file.shown}:{grid.sheet}: skipped, not a table that computekg uses.")
 
-    def _grids(self) -> list[Grid]:
-        file = self._file
-        is_table = file.named or file.name.lower().endswith(_TABLE_SUFFIXES)
+    @property
+    def _is_table(self) -> bool:
+        """Whether a failure to read the file is an error, and not a reason to skip it."""
+        return self._file.named or self._file.name.lower().endswith(_TABLE_SUFFIXES)
+
+    def _text(self) -> str:
+        """Empty for a workbook, and for a stray file that is not text."""
+        if self._file.is_workbook:
+            return ""
+        try:
+            text, self._decoding = decode(self._file.path.read_bytes(), self._file.shown, self._options.encoding)
+        except InputError:
+            if self._is_table:
+                raise
+            return ""
+        return text
+
+    def _grids(self, text: str) -> list[Grid]:
+        file, notes = self._file, self._decoding
         try:
             if file.is_workbook:
                 grids, notes = read_workbook(file.path, file.shown, self._options.limits)
+            elif is_json(text):
+                grids = read_json(text, file.shown)
             else:
-                text, notes = decode(file.path.read_bytes(), file.shown, self._options.encoding)
-                if is_json(text):
-                    is_table = is_table or file.name.lower().endswith(".json")
-                    grids = read_json(text, file.shown)
-                else:
-                    grids = list(filter(None, [read_delimited(text, file.shown, merit)]))
+                grid = read_delimited(text, file.shown, lambda head: export_merit(head, file.name) or merit(head))
+                grids = [grid] if grid else []
         except InputError:
-            if is_table:
+            if self._is_table or (is_json(text) and file.name.lower().endswith(".json")):
                 raise
             return []
         self.result.notes += notes if grids else []
         return grids
+
+    def _add_netbox_export(self, grid: Grid) -> bool:
+        if listing := read_export(grid, self._file.name, self._file.shown):
+            self._add_listing(listing, grid.sheet)
+        return listing is not None
+
+    def _add_listing(self, listing: Listing, tab: str) -> None:
+        """NetBox's files are one source, since they refer to each other."""
+        entries, facility = list(listing.entries), self._options.facility
+        is_netbox = listing.table.startswith(NETBOX)
+        if facility and not is_netbox:
+            entries.append(Cluster(facility))
+        source = Source("netbox") if is_netbox and not self._options.source else self._source(None)
+        self.result.holds = Contents.OWN_TABLE
+        self.result.notes += [*self._decoding, *listing.notes]
+        self.result.tables.append(self._table(source, listing.table, tab, None, statements_of(entries)))
 
     def _what_it_holds(self) -> str:
         if self._file.is_workbook:

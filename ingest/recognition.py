@@ -15,7 +15,8 @@ from computekg.ingest.sources.registry import ALL_DATA_SETS, RECOGNISED
 from computekg.store.record import Source
 
 LOOKED_FOR = (
-    f"Looked for RDF; for the columns of {', '.join(RECOGNISED)}; and for a header row of facilities (name, gpu_count, "
+    f"Looked for RDF; for Slurm's, Kubernetes' and NetBox's exports; "
+    f"for the columns of {', '.join(RECOGNISED)}; and for a header row of facilities (name, gpu_count, "
     "power_mw, …), accelerators (name, memory_gb, tdp_w, …), relations (from, relation, to) or aliases (alias, same_as)"
 )
 
