@@ -12,9 +12,9 @@ if TYPE_CHECKING:
 __all__ = ["open"]
 
 
-def open(directory: str | os.PathLike[str] | None = None) -> "KnowledgeGraph":
-    """The store in this directory, else in `COMPUTEKG_STORE`, else in the user's data folder."""
+def open(directory: str | os.PathLike[str] | None = None, *, at: str | int | None = None) -> "KnowledgeGraph":
+    """The store in this directory, else in `COMPUTEKG_STORE`, else in the user's data folder. `at` names a tag."""
     # Query workers import this package too, and must start quickly.
     from computekg.api import KnowledgeGraph
 
-    return KnowledgeGraph(directory)
+    return KnowledgeGraph(directory)._read_at(at)

@@ -36,8 +36,19 @@ class Session:
     def index(self) -> Index:
         # Plain SPARQL needs no index, and NumPy is slow to import.
         from computekg.analysis.index.read_index import Index
+        from computekg.analysis.index.saving import saved_index
 
-        return Index(self.snapshot)
+        return saved_index(self.snapshot) or Index(self.snapshot)
+
+    def fill_index(self, is_worth_saving: Callable[[], bool] = lambda: True) -> None:
+        """Fills a new index and saves it for later readers. Meanwhile answers use the old one, which loads by parts."""
+        from computekg.analysis.index.saving import filled_index, save_index
+
+        if not self.index.is_warm:
+            index = filled_index(self.snapshot)
+            if is_worth_saving():
+                save_index(index)
+            self.index = index
 
     def ask(self, question: Question, given: Mapping[str, object]) -> Reply:
         """A bad, missing or unknown parameter is a ParameterError. None stands for not given."""

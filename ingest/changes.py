@@ -3,14 +3,16 @@
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from computekg.ingest.build.assemble import Assembly
 from computekg.ontology.fields import FIELDS_BY_PROPERTY
 from computekg.rdf.literals import plain_text, text_of
 from computekg.rdf.terms import CKG, RDF, RDFS, SKOS, local_name
 from computekg.rdf.triples import Graph, Term
 from computekg.store.numbered import NumberedDataset, NumberedGraph, Numbering
+
+if TYPE_CHECKING:
+    from computekg.ingest.build.assemble import Assembly
 
 _STATED = "stated"
 _OWNER = "owner"
@@ -46,7 +48,7 @@ class Changes:
         return Counter((item.change, item.kind) for item in self.items)
 
 
-def stated_facts(assembly: Assembly, numbering: Numbering | None = None) -> NumberedDataset:
+def stated_facts(assembly: "Assembly", numbering: Numbering | None = None) -> NumberedDataset:
     """The start of a snapshot's graphs: the facts before any reasoning, which are what `compare` looks at."""
     graphs, provenance = NumberedDataset(numbering), assembly.provenance
     graphs.set_aside(_STATED, assembly.graph)

@@ -8,7 +8,8 @@ from pathlib import Path
 from rapidfuzz import process
 
 from computekg.collector import without_collection
-from computekg.errors import InputError, NotFoundError, StaleError
+from computekg.errors import InputError, NotFoundError, ParameterError, StaleError
+from computekg.export.backup import Backup
 from computekg.ingest.build.assemble import assemble, build, reason
 from computekg.ingest.catalogue.loading import catalogue_tables
 from computekg.ingest.changes import Changes, compare, stated_facts
@@ -20,7 +21,6 @@ from computekg.progress import Progress
 from computekg.rdf.triples import Graph
 from computekg.reasoner.check.findings import Finding, RefusedError, Severity
 from computekg.store.local import LocalStore, Writer
-from computekg.store.numbered import Numbering
 from computekg.store.record import EditionBasis, Record, Table, Tier
 from computekg.wording import counted
 
@@ -85,12 +85,14 @@ class Committer:
             notes = [*reading.notes, *notes, *merged.notes]
             is_new = merged.changes_record or _identity(base) != _identity(record)
             if not is_new and not strict:
+                notes += _restore_tags(None if dry_run else writer, reading.restored)
                 return replace(self._unchanged(notes), tables=merged.outcomes)
             names = sorted({table.source for table in merged.outcomes})
             message = f"Ingest {', '.join(names)}" if reading.restored is None else "Restore an export"
             gapless = {*names, *(table.source.name for table in reading.restored or ())} if strict else set()
             committing = writer if is_new and not dry_run else None
             summary = self._commit(committing, record, merged.record, message, gapless, accepted=base)
+            notes += _restore_tags(None if dry_run else writer, reading.restored)
             return replace(summary, tables=merged.outcomes, notes=notes)
 
     def edit(
@@ -125,15 +127,6 @@ class Committer:
             message = f"Roll back to commit {target}"
             committing = None if dry_run else writer
             return self._commit(committing, self._store.record(), record, message, accepted=record, returns_to=target)
-
-    def diff(self, before: int | None, after: int | None) -> Changes:
-        """By default the newest commit against the one before it."""
-        after = self._store.log()[0].number if after is None else after
-        before = after - 1 if before is None else before
-        with without_collection():
-            records = (self._store.record(number) if number else () for number in (before, after))
-            numbering = Numbering()
-            return compare(*(stated_facts(assemble(record, self._progress), numbering) for record in records))
 
     def _steps_back(self, steps: int) -> int:
         """A rollback stands where its target stood, so that a second one goes further back."""
@@ -233,6 +226,18 @@ def _restorable(record: Record, restored: Record, force: bool) -> Record:
             "Restore it into a new store, or pass --force; `computekg rollback` can undo that."
         )
     return restored
+
+
+def _restore_tags(writer: Writer | None, restored: Record | None) -> list[str]:
+    """A tag that the store has already stays as it is."""
+    notes = []
+    for tag in restored.tags if writer and isinstance(restored, Backup) else ():
+        try:
+            if writer and writer.restore(tag):
+                notes.append(f"Restored the tag {tag.name}.")
+        except ParameterError as error:
+            notes.append(f"The tag {tag.name} was not restored: {error.cause}.")
+    return notes
 
 
 def _identity(record: Record) -> set[tuple[str, str, str, str]]:

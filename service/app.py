@@ -27,7 +27,7 @@ from computekg.service.http.responses import Replies
 from computekg.service.http.state import path_prefix
 from computekg.service.http.work import Work
 from computekg.service.reloading import OneSessionPerRequest, Sessions
-from computekg.service.rest import openapi
+from computekg.service.rest import history, openapi
 from computekg.service.rest import routes as rest
 from computekg.service.rest.stored_queries import stored_query_router
 from computekg.service.settings import Settings
@@ -82,6 +82,7 @@ def _routers(settings: Settings) -> list[APIRouter]:
     return [
         protocol.router,
         rest.router,
+        history.router,
         stored_query_router(queries),
         graph_store.router,
         uploads.router,

@@ -6,19 +6,28 @@ import logging
 import os
 import time
 from collections import Counter
+from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
 from functools import partial
+from typing import cast
 
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from computekg.errors import ComputekgError, OutdatedError
+from computekg.errors import ComputekgError, NotFoundError, OutdatedError
 from computekg.limits import MB
-from computekg.service.http.state import SESSION_KEY
+from computekg.service.citing import citing, peek_at_form, take_tag_name
+from computekg.service.http.problems import problem_response
+from computekg.service.http.state import SESSION_KEY, TAG_KEY
+from computekg.service.tagged import EarlierSessions, Tags
 from computekg.session import Session
 from computekg.sparql.pool import QueryPool
 from computekg.store.backend import Backend, Snapshot
 from computekg.store.layout import Layout, commit_number
 from computekg.store.local import LocalSnapshot, LocalStore
+from computekg.store.tags import Tag
 
 SMALL_SNAPSHOT = 64 * MB
 """On disk. All the public data sets together take 26 MB."""
@@ -60,6 +69,10 @@ class Sessions:
         self._backend = backend
         self._pool = pool
         self._pointer = _Pointer(backend) if isinstance(backend, LocalStore) else None
+        self._tags = Tags(backend) if isinstance(backend, LocalStore) else None
+        self._earlier = (
+            EarlierSessions(backend, pool, self._close_if_unused) if isinstance(backend, LocalStore) else None
+        )
         self._warmer = ThreadPoolExecutor(1, "index")
         self._users: Counter[Session] = Counter()
         self._opening: asyncio.Task[None] | None = None
@@ -71,9 +84,9 @@ class Sessions:
         """Why the newest commit may not be the one served."""
         self.reloads = 0
         self.failed_reloads = 0
-        self.current, small = self._open()
-        if not small:
-            _fill_index(self.current)
+        self.current, is_ready = self._open()
+        if not is_ready:
+            self._fill_index(self.current)
 
     async def catch_up(self) -> None:
         """Wait, for a moment at most, until the newest commit has been opened."""
@@ -98,13 +111,39 @@ class Sessions:
             self._opening_for(snapshot_id)
             await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
 
-    def acquire(self) -> Session:
-        self._users[self.current] += 1
-        return self.current
+    def local_store(self) -> LocalStore:
+        if not isinstance(self._backend, LocalStore):
+            raise NotFoundError("A replica has no tags and no history. Ask the server that has the store.")
+        return self._backend
+
+    async def acquire(self, tag_name: str | None = None) -> tuple[Session, Tag | None]:
+        """The session of a tag; or else the current one, with a tag of its snapshot if there is any."""
+        if tag_name is None:
+            session, tag = self.current, self._tags and self._tags.of_commit(self.current.snapshot.id)
+        else:
+            tag = self._tags.named(tag_name) if self._tags else self.local_store().tag(tag_name)
+            session = await self._session_of(tag.commit.id, tag_name)
+        self._users[session] += 1
+        return session, tag
+
+    @asynccontextmanager
+    async def at(self, point: str) -> AsyncIterator[Session]:
+        """The session of a tag or of a kept commit."""
+        session = await self._session_of(self.local_store().commit_at(point).id, point)
+        self._users[session] += 1
+        try:
+            yield session
+        finally:
+            self.release(session)
+
+    async def _session_of(self, commit_id: str, point: str) -> Session:
+        if commit_id == self.current.snapshot.id or not self._earlier:
+            return self.current
+        return await self._earlier.get(commit_id, point)
 
     def release(self, session: Session) -> None:
         self._users[session] -= 1
-        if session is not self.current:
+        if session is not self.current and not (self._earlier and session in self._earlier):
             self._close_if_unused(session)
 
     async def follow(self) -> None:
@@ -118,15 +157,24 @@ class Sessions:
             except (ComputekgError, OSError) as error:
                 self._report(error)
                 continue
+            if self._earlier:
+                self._earlier.drop_unless(self._is_tagged_and_whole)
             if newest == self.current.snapshot.id:
                 self.trouble = None
             else:
                 self._opening_for(newest)
 
+    def _is_tagged_and_whole(self, session: Session) -> bool:
+        """A repair takes away a tag's damaged snapshot."""
+        snapshot = cast(LocalSnapshot, session.snapshot)
+        return bool(self._tags and self._tags.of_commit(snapshot.id)) and snapshot.path.is_dir()
+
     def close(self) -> None:
         """Closing a snapshot also ends the filling of its index, at the next read."""
         self._closed = True
         self._warmer.shutdown(wait=False, cancel_futures=True)
+        if self._earlier:
+            self._earlier.close()
         if self._opening:
             self._opening.cancel()
         for session in filter(None, (self.current, self._upcoming)):
@@ -141,11 +189,11 @@ class Sessions:
 
     async def _open_newest(self, newest: str) -> None:
         try:
-            session, small = await asyncio.to_thread(self._open)
+            session, is_ready = await asyncio.to_thread(self._open)
         except Exception as error:
             self._fail(newest, error)
         else:
-            if small:
+            if is_ready:
                 self._switch(session)
             else:
                 self._upcoming = session
@@ -154,19 +202,31 @@ class Sessions:
             self._opening = None
 
     def _open(self) -> tuple[Session, bool]:
-        """A Session of the newest snapshot, and whether that is small."""
+        """A Session of the newest snapshot, and whether it can be served before `_warm`."""
         snapshot = self._backend.open_snapshot()
         try:
             session, small = Session(snapshot, self._pool), _is_small(snapshot)
+            is_ready = small or session.index.is_warm
             if small:
                 _ = session.index.directory  # All else hangs on this, and it shows that the snapshot can be read.
         except BaseException:
             snapshot.close()
             raise
-        return session, small
+        return session, is_ready
+
+    def _fill_index(self, session: Session) -> None:
+        try:
+            session.fill_index(is_worth_saving=lambda: self._is_newest(session))
+        except OutdatedError as error:
+            _log.warning("%s", error)
+
+    def _is_newest(self, session: Session) -> bool:
+        with suppress(ComputekgError, OSError):
+            return self._pointer is not None and self._backend.current_id() == session.snapshot.id
+        return False
 
     def _warm(self, session: Session) -> None:
-        warming = asyncio.get_running_loop().run_in_executor(self._warmer, _fill_index, session)
+        warming = asyncio.get_running_loop().run_in_executor(self._warmer, self._fill_index, session)
         warming.add_done_callback(partial(self._warmed, session))
 
     def _warmed(self, session: Session, warming: asyncio.Future[None]) -> None:
@@ -210,13 +270,6 @@ class Sessions:
         self.trouble = error
 
 
-def _fill_index(session: Session) -> None:
-    try:
-        session.index.warm()
-    except OutdatedError as error:
-        _log.warning("%s", error)
-
-
 def _is_small(snapshot: Snapshot) -> bool:
     if not isinstance(snapshot, LocalSnapshot):
         return False
@@ -224,7 +277,7 @@ def _is_small(snapshot: Snapshot) -> bool:
 
 
 class OneSessionPerRequest:
-    """Middleware that keeps a Session open for as long as a request lasts."""
+    """Middleware that keeps the current Session, or that of `at=TAG`, open for as long as a request lasts."""
 
     def __init__(self, app: ASGIApp, sessions: Sessions) -> None:
         self._app = app
@@ -233,9 +286,22 @@ class OneSessionPerRequest:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if not scope["path"].endswith(("/healthz", "/metrics")):
             await self._sessions.catch_up()
-        session = scope[SESSION_KEY] = self._sessions.acquire()
+        query, form = scope["query_string"], b""
         try:
-            await self._app(scope, receive, send)
+            if scope["method"] == "POST":
+                form, receive = await peek_at_form(scope, receive)
+            asked = take_tag_name(scope, form)
+            session, tag = await self._sessions.acquire(asked)
+        except ClientDisconnect:
+            return
+        except (ComputekgError, HTTPException) as error:
+            scope["query_string"] = query
+            await problem_response(error)(scope, receive, send)
+            return
+        scope[SESSION_KEY], scope[TAG_KEY] = session, tag if asked else None
+        try:
+            await self._app(scope, receive, citing(scope, tag, send) if tag else send)
         finally:
+            scope["query_string"] = query  # For the log.
             del scope[SESSION_KEY]  # An idle connection keeps its last scope.
             self._sessions.release(session)

@@ -4,8 +4,9 @@ from computekg.api.answers import Answers
 from computekg.api.checking import Checking
 from computekg.api.commits import Commits
 from computekg.api.exporting import Exporting
+from computekg.api.history import History
 from computekg.api.querying import Querying
 
 
-class KnowledgeGraph(Answers, Checking, Commits, Querying, Exporting):
+class KnowledgeGraph(Answers, Checking, Commits, History, Querying, Exporting):
     """A store. Each call sees the newest commit; the first call on a missing store creates it, as `init` does."""

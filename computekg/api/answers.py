@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from computekg.analysis.questions import COMMANDS, GROUPS, Question
 from computekg.api.handle import Handle
 from computekg.errors import ParameterError
+from computekg.store.tags import TagList
 
 
 class Answers(Handle):
@@ -14,13 +15,13 @@ class Answers(Handle):
 
         def __getattr__(self, command: str) -> Callable[..., Any]: ...
 
-    def _ask(self, question: Question, /, *arguments: object, **given: object) -> Any:
+    def _ask(self, question: Question, /, *arguments: object, at: Any = None, **given: object) -> Any:
         names = question.arguments
         if question.takes_more and len(arguments) >= len(names):
             arguments = (*arguments[: len(names) - 1], arguments[len(names) - 1 :])
         if len(arguments) > len(names) or given.keys() & names[: len(arguments)]:
             raise TypeError(f"Too many arguments for `{question.usage}`; give the other parameters by name.")
-        return self._session().ask(question, dict(zip(names, arguments, strict=False)) | given)
+        return self._read_at(at)._session().ask(question, dict(zip(names, arguments, strict=False)) | given)
 
 
 def _method(command: str, questions: Mapping[str, Question]) -> Callable[..., Any]:
@@ -30,6 +31,8 @@ def _method(command: str, questions: Mapping[str, Question]) -> Callable[..., An
         return self._ask(questions[first], *arguments, **parameters)
 
     def ask_one_of(self: Answers, what: str = first, *arguments: object, **parameters: object) -> Any:
+        if (command, what) == ("list", "tags"):
+            return TagList.of(self._store().tags(), *arguments, **parameters)
         if what not in questions:
             raise ParameterError("what", f"'{what}' is none of {', '.join(questions)}")
         return self._ask(questions[what], *arguments, **parameters)

@@ -23,10 +23,12 @@ class Checking(Handle):
         property: str | None = None,
         reasoner: Literal["hermit"] | None = None,
         reasoner_timeout: float = REASONER_SECONDS,
+        at: str | int | None = None,
     ) -> "Checks":
         """All the findings. With `reasoner="hermit"`, HermiT's verdict on the whole graph comes first."""
         filters = {"source": source, "severity": severity, "property": property}
-        return self._report(self._findings(filters, reasoner, reasoner_timeout))
+        graph = self._read_at(at)
+        return graph._report(graph._findings(filters, reasoner, reasoner_timeout))
 
     def _findings(self, filters: dict[str, str | None], reasoner: str | None, seconds: float) -> list["Finding"]:
         from computekg.analysis.answers.checks import CheckParameters, filtered

@@ -12,7 +12,6 @@ from computekg.errors import ParameterError
 from computekg.limits import Limits
 
 if TYPE_CHECKING:
-    from computekg.ingest.changes import Changes
     from computekg.ingest.commit import Committer, Summary
 
 
@@ -98,10 +97,6 @@ class Commits(Handle):
             LogEntry(c.number, c.id, c.time, c.message, tuple(sorted({table.source.name for table in c.tables})))
             for c in self._store().log()
         ]
-
-    def diff(self, a: int | None = None, b: int | None = None) -> "Changes":
-        """From commit `a` to commit `b`. By default `b` is the newest and `a` the one before it."""
-        return self._existing().diff(a, b)
 
     def verify(self, *, repair: bool = False) -> Verdict:
         """Checks every file of the store against its checksum; `repair` rebuilds from the record."""

@@ -20,18 +20,34 @@ _FORMAT_OF_SUFFIX = {".owl": "rdfxml", ".rdf": "rdfxml", ".jsonld": "jsonld", ".
 
 class Exporting(Handle):
     @overload
-    def export(self, output: None = None, *, format: str | None = None, expectations: bool = False) -> str: ...
+    def export(
+        self, output: None = None, *, format: str | None = None, expectations: bool = False, at: str | None = None
+    ) -> str: ...
 
     @overload
-    def export(self, output: PathName | BinaryIO, *, format: str | None = None, expectations: bool = False) -> None: ...
+    def export(
+        self,
+        output: PathName | BinaryIO,
+        *,
+        format: str | None = None,
+        expectations: bool = False,
+        at: str | None = None,
+    ) -> None: ...
 
     def export(
-        self, output: PathName | BinaryIO | None = None, *, format: str | None = None, expectations: bool = False
+        self,
+        output: PathName | BinaryIO | None = None,
+        *,
+        format: str | None = None,
+        expectations: bool = False,
+        at: str | None = None,
     ) -> str | None:
         """The ontology and the resolved graph, or with "nquads" the whole record. Without `output` it is returned.
 
         The format follows the file's extension if it is not given, and is otherwise Turtle.
         """
+        if at is not None:
+            return self._read_at(at).export(output, format=format, expectations=expectations)
         if output is None:
             buffer = io.BytesIO()
             self._export(buffer, format or "turtle", expectations)
@@ -49,6 +65,7 @@ class Exporting(Handle):
         from computekg.service.server import serve
         from computekg.service.settings import Settings
 
+        self._require_current()
         chosen = Settings.from_environment(**settings)
         if endpoint := endpoint or os.environ.get("COMPUTEKG_ENDPOINT"):
             from computekg.store.remote.store import RemoteStore
@@ -76,13 +93,14 @@ class Exporting(Handle):
         store_url: str | None = None,
         update_url: str | None = None,
         batch_size: int | None = None,
+        at: str | None = None,
     ) -> "Published":
         """Copies the current snapshot to another SPARQL store, whose readers see all of it or none."""
         from computekg.store.remote.publish import publish
         from computekg.store.remote.store import Credentials
 
         credentials = Credentials.from_environment(user, password, token)
-        with self._store().open_snapshot() as snapshot:
+        with self._read_at(at)._snapshot() as snapshot:
             return publish(
                 snapshot,
                 to,
@@ -101,8 +119,10 @@ class Exporting(Handle):
             write_export(self._session().snapshot, form, out, expectations)
         elif expectations:
             raise ParameterError("--expectations", "the record holds no ontology; choose another --format")
+        elif self._at is None:
+            write_record(self._store().record(), out, self._store().tags())
         else:
-            write_record(self._store().record(), out)
+            write_record(self._store().commit_at(self._at).tables, out)
 
 
 @contextmanager

@@ -55,9 +55,14 @@ class Querying(Handle):
         *,
         endpoint: str | None = None,
         queries: Sequence[PathName] = (),
+        at: str | int | None = None,
         **limits: float | None,
     ) -> QueryAnswer:
         """Runs SPARQL text, a file or a stored query, in a worker process under the limits, such as `query_timeout`."""
+        if at is not None:
+            return self._read_at(at).query(query, params, endpoint=endpoint, queries=queries, at=None, **limits)
+        if endpoint and self._at is not None:
+            raise ParameterError("at", "another server has none of this store's tags; leave out one of the two")
         if unknown := limits.keys() - Limits.__dataclass_fields__.keys():
             raise ParameterError(min(unknown), "there is no such limit; a stored query's parameters go in `params`")
         arguments = {name: _texts(value) for name, value in (params or {}).items()}

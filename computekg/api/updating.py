@@ -39,6 +39,7 @@ class Updating(Handle):
             query_memory_mb=query_memory_mb,
             result_size_mb=result_size_mb,
         )
+        self._require_current()
         text, store = _text_of(update), self._store()
         self.close()
         committer = Committer(store, self._progress, [] if if_match is None else [if_match.strip('"')])

@@ -6,7 +6,7 @@ import typer
 
 from computekg.api.checking import REASONER_SECONDS
 from computekg.cli.findings import described, headline
-from computekg.cli.options import graph_of
+from computekg.cli.options import At, graph_of
 from computekg.cli.terminal import emit, say, show
 
 _MOST_FINDINGS = 10
@@ -26,9 +26,10 @@ def check(
     reasoner_timeout: Annotated[
         float, typer.Option(help="Time for HermiT.", metavar="SECONDS", min=0, envvar="COMPUTEKG_REASONER_TIMEOUT")
     ] = REASONER_SECONDS,
+    at: At = None,
 ) -> None:
     """Report contradictions, gaps, disagreements and warnings."""
-    graph = graph_of(ctx)
+    graph = graph_of(ctx)._read_at(at)
     filters = {"source": source, "severity": severity, "property": about}
     findings = graph._findings(filters, reasoner, reasoner_timeout)
     severities = {finding.severity for finding in findings}

@@ -115,21 +115,6 @@ def log(ctx: typer.Context, form: TextOrJson = "text") -> None:
         show_table(("commit", "time", "message"), rows)
 
 
-def diff(
-    ctx: typer.Context,
-    a: Annotated[int | None, typer.Argument(help="A commit of `log`.", show_default="the one before B", min=0)] = None,
-    b: Annotated[int | None, typer.Argument(help="A commit of `log`.", show_default="the newest", min=0)] = None,
-    form: TextOrJson = "text",
-) -> None:
-    """Show which entities and fields differ between two commits."""
-    changes = graph_of(ctx).diff(a, b)
-    if form == "json":
-        emit_json({"items": changes.items, "total": len(changes.items)})
-    else:
-        show(*(line for item in changes.items for line in _change(item, None)))
-        say(f"{counted(len(changes.items), 'entity')} with differences.")
-
-
 def verify(
     ctx: typer.Context, repair: Annotated[bool, typer.Option("--repair", help="Rebuild from the record.")] = False
 ) -> None:
@@ -157,7 +142,7 @@ def _report(summary: "Summary", dry_run: bool = False) -> None:
         show(f"{change.capitalize()}: {', '.join(kinds) or 'nothing'}")
         items = [item for item in summary.changes.items if item.change == change]
         if change != "added" or len(items) <= _MOST_CHANGES:
-            show(*(f"  {line}" for item in items[:_MOST_CHANGES] for line in _change(item, _MOST_VALUES)))
+            show(*(f"  {line}" for item in items[:_MOST_CHANGES] for line in change_lines(item, _MOST_VALUES)))
     show(f"Findings in the whole graph: {headline(summary.findings)}")
     ingested = {None, *(table.source for table in summary.tables)}
     changed = {item.id for item in summary.changes.items if item.change == "changed"}
@@ -169,7 +154,7 @@ def _report(summary: "Summary", dry_run: bool = False) -> None:
         show(f"Made commit {summary.commit}. `computekg diff` and `computekg check` give the details.")
 
 
-def _change(item: "EntityChange", most: int | None) -> list[str]:
+def change_lines(item: "EntityChange", most: int | None) -> list[str]:
     def listed(values: tuple[str, ...]) -> str:
         return "; ".join(values[:most]) + ("; …" if len(values) > len(values[:most]) else "") or "(none)"
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from computekg.cli.options import graph_of
+from computekg.cli.options import At, graph_of
 from computekg.cli.terminal import say, show
 from computekg.wording import counted
 
@@ -23,9 +23,10 @@ def export(
     expectations: Annotated[
         bool, typer.Option("--expectations", help="Add the class-level expectations, which a reasoner would apply.")
     ] = False,
+    at: At = None,
 ) -> None:
     """Write the ontology and the resolved graph, or a backup that `ingest` restores."""
-    graph_of(ctx).export(output or sys.stdout.buffer, format=form, expectations=expectations)
+    graph_of(ctx)._read_at(at).export(output or sys.stdout.buffer, format=form, expectations=expectations)
     if output:
         say(f"Wrote {output}")
 
@@ -39,10 +40,21 @@ def publish(
     store_url: Annotated[str | None, typer.Option(help="Its Graph Store address, if unusual.", metavar="URL")] = None,
     update_url: Annotated[str | None, typer.Option(help="Its Update address, if unusual.", metavar="URL")] = None,
     batch_size: Annotated[int | None, typer.Option(help="Triples in one request.", min=1)] = None,
+    at: At = None,
 ) -> None:
     """Copy the current snapshot to an external SPARQL store, for `serve --endpoint`."""
-    done = graph_of(ctx).publish(
-        to, user=user, password=password, token=token, store_url=store_url, update_url=update_url, batch_size=batch_size
+    done = (
+        graph_of(ctx)
+        ._read_at(at)
+        .publish(
+            to,
+            user=user,
+            password=password,
+            token=token,
+            store_url=store_url,
+            update_url=update_url,
+            batch_size=batch_size,
+        )
     )
     size = f"{counted(done.triples, 'triple')} in {counted(done.graphs, 'graph')}"
     verb = "was already published" if done.unchanged else "is published"

@@ -11,9 +11,10 @@ from typer.core import TyperGroup
 
 from computekg.analysis.questions import COMMANDS
 from computekg.api import KnowledgeGraph
-from computekg.cli import commits, exporting
+from computekg.cli import commits, exporting, history
 from computekg.cli.check import check
 from computekg.cli.mcp import mcp
+from computekg.cli.options import At
 from computekg.cli.query import query
 from computekg.cli.serve import serve
 from computekg.cli.terminal import progress_bar, say, show
@@ -46,7 +47,7 @@ _PANELS = {
     "Load": (commits.init, commits.ingest, commits.fetch, commits.remove),
     "Ask": (query, check),
     "Share": (serve, mcp, exporting.export, exporting.publish),
-    "History": (commits.log, commits.diff, commits.rollback, commits.verify),
+    "History": (commits.log, history.tag, history.diff, commits.rollback, commits.verify),
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:
@@ -68,12 +69,13 @@ def _open_store(
         Path | None,
         typer.Option(help="The store's folder.", metavar="DIR", show_default="COMPUTEKG_STORE, or your data folder"),
     ] = None,
+    at: At = None,
     version: Annotated[
         bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
     ] = False,
 ) -> None:
     """Load, check, query and serve a graph of AI clusters, data centres, chips and their suppliers."""
-    ctx.obj = ctx.with_resource(KnowledgeGraph(store, progress_bar, say))
+    ctx.obj = ctx.with_resource(KnowledgeGraph(store, progress_bar, say))._read_at(at)
 
 
 def main() -> None:

@@ -18,6 +18,7 @@ def limit(about: str, default: float, unit: str) -> Any:
     return typer.Option(help=about, metavar=unit, min=0, show_default=f"{default:g}", rich_help_panel="Limits")
 
 
+At = Annotated[str | None, typer.Option(help="Answer from this tag, or this commit of `log`.", metavar="TAG")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would change, and commit nothing.")]
 TextOrJson = Annotated[Literal["text", "json"], typer.Option("--format", help="How to print it.")]
 TableFormat = Annotated[Literal["table", "csv", "json"], typer.Option("--format", help="How to print it.")]

@@ -5,7 +5,16 @@ from typing import Annotated
 
 import typer
 
-from computekg.cli.options import QueryFolders, QueryMemory, QueryText, QueryTimeout, ResultSize, TableFormat, graph_of
+from computekg.cli.options import (
+    At,
+    QueryFolders,
+    QueryMemory,
+    QueryText,
+    QueryTimeout,
+    ResultSize,
+    TableFormat,
+    graph_of,
+)
 from computekg.cli.terminal import emit, say, show, show_table
 from computekg.errors import ParameterError
 from computekg.wording import counted
@@ -22,21 +31,26 @@ def query(
     ] = None,
     endpoint: Annotated[str | None, typer.Option(help="Ask this SPARQL server instead.", metavar="URL")] = None,
     queries: QueryFolders = None,
+    at: At = None,
     query_timeout: QueryTimeout = None,
     query_text_mb: QueryText = None,
     query_memory_mb: QueryMemory = None,
     result_size_mb: ResultSize = None,
 ) -> None:
     """Run a SPARQL query. The prefixes infra:, ckg:, id: and the usual ones are predeclared."""
-    answer = graph_of(ctx).query(
-        sys.stdin.read() if text == "-" else text,
-        _arguments(param or []),
-        endpoint=endpoint,
-        queries=queries or (),
-        query_timeout=query_timeout,
-        query_text_mb=query_text_mb,
-        query_memory_mb=query_memory_mb,
-        result_size_mb=result_size_mb,
+    answer = (
+        graph_of(ctx)
+        ._read_at(at)
+        .query(
+            sys.stdin.read() if text == "-" else text,
+            _arguments(param or []),
+            endpoint=endpoint,
+            queries=queries or (),
+            query_timeout=query_timeout,
+            query_text_mb=query_text_mb,
+            query_memory_mb=query_memory_mb,
+            result_size_mb=result_size_mb,
+        )
     )
     if form == "json" or answer.form in ("construct", "describe"):
         emit(answer.document)

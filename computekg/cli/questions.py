@@ -10,7 +10,8 @@ from pydantic.fields import FieldInfo
 from computekg.analysis.flat import flat_table, to_csv
 from computekg.analysis.questions import COMMANDS, GROUPS, Question
 from computekg.api.querying import stored_queries
-from computekg.cli.options import QueryFolders, TableFormat, graph_of
+from computekg.cli.history import list_tags
+from computekg.cli.options import At, QueryFolders, TableFormat, graph_of
 from computekg.cli.replies import show_reply
 from computekg.cli.terminal import emit, emit_json, show_table
 
@@ -24,6 +25,7 @@ def answer_command(name: str) -> Any:
         app.command(what or name, help=f"{question.summary}.")(_handler(question))
     if name == "list":
         app.command("queries")(_list_queries)
+        app.command("tags")(list_tags)
     command: Any = typer.main.get_command(app)
     command.rich_help_panel = "Ask"
     return command
@@ -40,6 +42,7 @@ def _handler(question: Question) -> Callable[..., None]:
             show_reply(reply, [*question.columns.split(), (given.get("sort") or "").removeprefix("-")])
 
     parameters = [_parameter("ctx", typer.Context), *_parameters(question), _parameter("form", TableFormat, "table")]
+    parameters.append(_parameter("at", At, None))
     ask.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     ask.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return ask

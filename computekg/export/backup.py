@@ -1,30 +1,53 @@
-"""The whole record as N-Quads, and back. Each table is a graph, and one more graph describes them."""
+"""The whole record as N-Quads, and back. Each table is a graph, and one more graph describes them and the tags."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import date
+from datetime import UTC, date, datetime
+from functools import partial
 from typing import BinaryIO
 
-from computekg.errors import InputError
+from computekg.errors import InputError, ParameterError
 from computekg.rdf.literals import literal
 from computekg.rdf.ntriples import batches, write_lines
 from computekg.rdf.terms import BASE, CKG, DCTERMS, RDFS, XSD, compact
 from computekg.rdf.triples import Graph, Literal, Triple
-from computekg.store.layout import FORMAT_VERSION
+from computekg.store.commits import Commit, described, stored
+from computekg.store.layout import is_commit_id
 from computekg.store.record import EditionBasis, Record, Source, Table, Tier
+from computekg.store.tags import Tag, record_fingerprint, require_valid_name
 
 RECORD = BASE + "record"
 
 Graphs = Mapping[str | None, Sequence[Triple]]
 
 _BATCH = 50_000
+_WITHOUT_TAGS, _WITH_TAGS = 1, 2
+"""The formats. A backup without tags stays readable by the first release."""
+_TAGS = RECORD + "/tags"
 
 
-def write_record(record: Record, out: BinaryIO) -> None:
+class Backup(list[Table]):
+    """A restored record, with the tags that came with it."""
+
+    tags: Sequence[Tag] = ()
+
+
+def write_record(record: Record, out: BinaryIO, tags: Sequence[Tag] = ()) -> None:
     """The counts come first, so that a file cut at any line is seen to be short."""
-    header = [(RECORD, CKG.formatVersion, literal(FORMAT_VERSION)), (RECORD, CKG.tableCount, literal(len(record)))]
-    described = [triple for number, table in enumerate(record, 1) for triple in _description(table, number)]
-    out.write(write_lines([*header, *described], RECORD).encode())
-    for number, table in enumerate(record, 1):
+    version = _WITH_TAGS if tags else _WITHOUT_TAGS
+    header = [(RECORD, CKG.formatVersion, literal(version)), (RECORD, CKG.tableCount, literal(len(record)))]
+    numbers = {_key(table): number for number, table in enumerate(record, 1)} if tags else {}
+    tables = list(record)
+    for table in (table for tag in tags for table in tag.commit.tables):
+        if _key(table) not in numbers:
+            tables.append(table)
+            numbers[_key(table)] = len(tables)
+    if tags:
+        header.append((_TAGS, DCTERMS.extent, literal(len(tags))))
+    for number, tag in enumerate(tags, 1):
+        header += _tag_description(tag, number, [numbers[_key(table)] for table in tag.commit.tables])
+    about = [triple for number, table in enumerate(tables, 1) for triple in _description(table, number)]
+    out.write(write_lines([*header, *about], RECORD).encode())
+    for number, table in enumerate(tables, 1):
         # A blank node's label holds for the whole file, but ours hold for one table.
         scoped = (_relabelled(triple, "_:", f"_:t{number}x") for triple in table.statements)
         for batch in batches(scoped, _BATCH):
@@ -35,22 +58,66 @@ def is_record(graphs: Graphs) -> bool:
     return any(graph == RECORD or (graph or "").startswith(RECORD + "/") for graph in graphs)
 
 
-def restore_record(graphs: Graphs, name: str) -> Record:
+def restore_record(graphs: Graphs, name: str) -> Backup:
     about = Graph(graphs.get(RECORD, ()))
     try:
         version = int(_required(about, RECORD, CKG.formatVersion))
-        if version > FORMAT_VERSION:
+        if version > _WITH_TAGS:
             raise InputError(
                 f"{name} has record format {version}, which is newer than this computekg can read "
-                f"(format {FORMAT_VERSION}). Upgrade computekg."
+                f"(format {_WITH_TAGS}). Upgrade computekg."
             )
         count = int(_required(about, RECORD, CKG.tableCount))
-        record = [_table(about, graphs, number) for number in range(1, count + 1)]
-        if graphs.keys() - {RECORD, *map(_table_graph, range(1, count + 1))}:
+        tables = _Tables(about, graphs)
+        record = Backup(tables[number] for number in range(1, count + 1))
+        if version == _WITH_TAGS:
+            numbers = range(1, int(_required(about, _TAGS, DCTERMS.extent)) + 1)
+            record.tags = [_tag(about, tables, number) for number in numbers]
+        if graphs.keys() - {RECORD, *map(_table_graph, tables)}:
             raise ValueError("it has statements that belong to none of its tables")
-    except ValueError as error:
+    except (ValueError, ParameterError) as error:
         raise InputError(f"{name} is an export of a record, but was cut short or altered: {error}.") from None
     return record
+
+
+class _Tables(dict[int, Table]):
+    """By number. The record and its tags share most of them."""
+
+    def __init__(self, about: Graph, graphs: Graphs) -> None:
+        self._about, self._graphs = about, graphs
+
+    def __missing__(self, number: int) -> Table:
+        return self.setdefault(number, _table(self._about, self._graphs, number))
+
+
+def _key(table: Table) -> str:
+    return repr((described(table), stored(table).digest))
+
+
+def _tag_description(tag: Tag, number: int, tables: list[int]) -> Iterator[Triple]:
+    texts = {
+        RDFS.label: tag.name,
+        DCTERMS.issued: tag.time.isoformat(),
+        DCTERMS.conformsTo: tag.rules,
+        CKG.sha256: tag.fingerprint,
+        DCTERMS.identifier: tag.commit.id,
+        DCTERMS.created: tag.commit.time.isoformat(),
+        DCTERMS.description: tag.commit.message,
+        DCTERMS.tableOfContents: " ".join(map(str, tables)),
+    }
+    return ((f"{_TAGS}/{number}", predicate, literal(text)) for predicate, text in texts.items())
+
+
+def _tag(about: Graph, tables: _Tables, number: int) -> Tag:
+    text = partial(_required, about, f"{_TAGS}/{number}")
+    name, commit_id = text(RDFS.label), text(DCTERMS.identifier)
+    require_valid_name(name)
+    record = tuple(tables[int(table)] for table in text(DCTERMS.tableOfContents).split())
+    if not is_commit_id(commit_id) or record_fingerprint(record) != text(CKG.sha256):
+        raise ValueError(f"the tag {name} does not have the record that its fingerprint names")
+    made, tagged = (datetime.fromisoformat(text(when)).astimezone(UTC) for when in (DCTERMS.created, DCTERMS.issued))
+    commit = Commit(commit_id, made, text(DCTERMS.description), record)
+    return Tag(name, commit, tagged, text(DCTERMS.conformsTo), text(CKG.sha256))
 
 
 def _table_graph(number: int) -> str:

@@ -112,14 +112,21 @@ class LocalStore:
             return self.tag(str(point)).commit
         history = self._history()
         for commit_id in history:
-            if commit_id == point or (str(point).isdecimal() and commit_number(commit_id) == int(point)):
+            if commit_id == point or str(commit_number(commit_id)) == str(point).lstrip("0"):
                 return read_commit(self._layout, commit_id)
         kept = f"commits {commit_number(history[-1])} to {commit_number(history[0])}" if history else "no commits"
-        raise NotFoundError(f"There is no commit {point}: the history has {kept}.")
+        raise NotFoundError(f"There is no commit {point!s:.200}: the history has {kept}.")
+
+    def ends_of_diff(self, before: str | int | None, after: str | int | None) -> tuple[str | None, str | None]:
+        """By default the newest commit, and the one before `after`. None is commit 0, the empty graph."""
+        after = self.current_id() if after is None else after
+        if before is None:
+            before = 0 if after in (0, "0") else self.commit_at(after).number - 1
+        return None if before in (0, "0") else str(before), None if after in (0, "0") else str(after)
 
     @staticmethod
     def _is_tag(point: str | int) -> bool:
-        return isinstance(point, str) and not (point.isdecimal() or is_commit_id(point))
+        return isinstance(point, str) and not (point.removeprefix("-").isdecimal() or is_commit_id(point))
 
     def log(self) -> list[Commit]:
         """The commits whose records are kept, newest first."""

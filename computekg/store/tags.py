@@ -19,11 +19,27 @@ from computekg.store.commits import Commit, described, manifest_of, parse_commit
 from computekg.store.disk import DamageError, link_or_copy, read_sealed, sealed, sync
 from computekg.store.layout import Layout, is_commit_id, names_in
 from computekg.store.record import Record
+from computekg.store.rules import rules_version
 from computekg.store.tables import store_statements
 
 COPIES = ("tag.json", "tag.copy.json")
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
+
+
+@dataclass(frozen=True)
+class TagEntry:
+    """A tag as users see it."""
+
+    name: str
+    commit: int
+    snapshot: str
+    time: datetime
+    message: str
+    fingerprint: str
+    rules: str
+    same_rules: bool
+    """Whether this release has the rules that it was tagged under."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +51,28 @@ class Tag:
     rules: str
     """The version of the rules that it was tagged under."""
     fingerprint: str
+
+    @property
+    def note(self) -> str | None:
+        if self.rules == rules_version():
+            return None
+        return "Another release made this tag. Its record is the same, but this release's rules may give other figures."
+
+    def entry(self) -> TagEntry:
+        commit = self.commit
+        return TagEntry(
+            self.name, commit.number, commit.id, self.time, commit.message, self.fingerprint, self.rules, not self.note
+        )
+
+
+@dataclass(frozen=True)
+class TagList:
+    total: int
+    items: list[TagEntry]
+
+    @classmethod
+    def of(cls, tags: list[Tag]) -> "TagList":
+        return cls(len(tags), [tag.entry() for tag in tags])
 
 
 def record_fingerprint(record: Record) -> str:

@@ -64,13 +64,20 @@ class Writer:
 
     def tag(self, name: str, commit: Commit) -> Tag:
         """A name never moves to another commit unless it is deleted first, as someone may have cited it."""
-        if held := self.tag_in_use(name, commit):
+        if held := self._tag_in_use(name, commit):
             return held
         tag = Tag(name, commit, _now(), rules_version(), record_fingerprint(commit.tables))
-        self.keep(tag)
+        self._keep(tag)
         return tag
 
-    def tag_in_use(self, name: str, commit: Commit) -> Tag | None:
+    def restore(self, tag: Tag) -> bool:
+        """Adds a tag from a backup, whose commit may be another store's. False if it is here already."""
+        if self._tag_in_use(tag.name, tag.commit):
+            return False
+        self._keep(tag)
+        return True
+
+    def _tag_in_use(self, name: str, commit: Commit) -> Tag | None:
         """The tag, if the commit has it already. A name that is not free for the commit is refused."""
         require_valid_name(name)
         # Some file systems do not tell letter cases apart.
@@ -82,8 +89,7 @@ class Writer:
             return held
         return None
 
-    def keep(self, tag: Tag) -> None:
-        """Adds a tag whose name is free. Its commit may be another store's."""
+    def _keep(self, tag: Tag) -> None:
         layout = self._layout
         empty_work(layout)
         try:

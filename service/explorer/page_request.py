@@ -13,7 +13,7 @@ from computekg.rdf.literals import NUMBER_TYPES, float_of, plain_text
 from computekg.rdf.terms import CKG, INFRA, XSD, compact
 from computekg.rdf.triples import Literal, Term
 from computekg.service.explorer.wording import is_web_address
-from computekg.service.http.state import base_url, path_prefix, session_of
+from computekg.service.http.state import base_url, path_prefix, session_of, tag_of
 from computekg.wording import figure
 
 
@@ -30,6 +30,7 @@ class PageRequest:
         self.base_url = base_url(request)
         self._prefix = path_prefix(request)
         self.path: str = request.scope["path"].removeprefix(self._prefix)
+        self.tag = tag_of(request)
         self.given: dict[str, list[str]] = {}
         """The parameters, without those that a form sent empty."""
         for name, value in request.query_params.multi_items():
@@ -41,6 +42,8 @@ class PageRequest:
 
     def href(self, path: str, given: Mapping[str, object] | None = None, /, **more: object) -> str:
         """An address of ours. A parameter that is None is left out, and a list repeats it."""
+        if self.tag and not path.startswith(("/static/", "/docs")):
+            given = {"at": self.tag.name, **(given or {})}
         parameters = {name: value for name, value in {**(given or {}), **more}.items() if value is not None}
         return f"{self._prefix}{quote(path, safe='/:')}?{urlencode(parameters, doseq=True)}".removesuffix("?")
 

@@ -16,7 +16,7 @@ from computekg.service.http.cache import CachedResponse, Header, ReplyCache, Req
 from computekg.service.http.departure import UntilClientLeaves
 from computekg.service.http.negotiation import SPARQL_UPDATE, accepts_gzip
 from computekg.service.http.problems import problem_response
-from computekg.service.http.state import SESSION_KEY
+from computekg.service.http.state import SESSION_KEY, TAG_KEY
 from computekg.service.settings import Settings
 
 NO_STORE = {"Cache-Control": "no-store"}
@@ -134,7 +134,8 @@ def _is_write(scope: Scope) -> bool:
 
 def _key(scope: Scope, body: bytes, compress: bool, deciding: list[bytes]) -> RequestKey:
     method = "GET" if scope["method"] == "HEAD" else scope["method"]
-    target = f"{method} {compress} {scope['scheme']} {scope['path']}".encode(errors="backslashreplace")
+    at = tag.name if (tag := scope.get(TAG_KEY)) else ""
+    target = f"{method} {compress} {at} {scope['scheme']} {scope['path']}".encode(errors="backslashreplace")
     return (target, scope["query_string"], body, *deciding)
 
 

@@ -7,8 +7,10 @@ from fastapi import Depends, Request
 
 from computekg.service.settings import Settings
 from computekg.session import Session
+from computekg.store.tags import Tag
 
 SESSION_KEY = "computekg.session"
+TAG_KEY = "computekg.tag"
 _HOST = re.compile(r"([\w.-]+|\[[0-9A-Fa-f:.]+\])(:[0-9]+)?", re.ASCII)
 
 
@@ -16,6 +18,12 @@ def session_of(request: Request) -> Session:
     """As `CurrentSession`, without the cost of a dependency."""
     session: Session = request.scope[SESSION_KEY]
     return session
+
+
+def tag_of(request: Request) -> Tag | None:
+    """The one that `at` names."""
+    tag: Tag | None = request.scope.get(TAG_KEY)
+    return tag
 
 
 def settings_of(request: Request) -> Settings:

@@ -40,6 +40,14 @@ _STATUSES_BY_PATH = {
     "/healthz": ("503",),
     "/": (),
 }
+_ANSWERED_AT_TAGS = ("/api/", "/sparql", "/store", "/id/")
+_AT = {
+    "name": "at",
+    "in": "query",
+    "required": False,
+    "description": "Answer from the snapshot that has this tag",
+    "schema": {"type": "string"},
+}
 
 router = APIRouter(include_in_schema=False)
 router.mount(_ASSETS, StaticFiles(packages=[("fastapi_offline", "static")]))
@@ -71,6 +79,11 @@ def with_problems(document: dict[str, Any], settings: Settings) -> dict[str, Any
             responses = operation["responses"]
             given = (*statuses, *responses, *(() if method == "get" else _OF_WRITES))
             responses |= {status: _declared(words) for status, words in _PROBLEMS.items() if status in given}
+            if path.startswith(_ANSWERED_AT_TAGS) and (method == "get" or path == "/sparql") and path != "/api/v1/tags":
+                if _AT not in operation.setdefault("parameters", []):
+                    operation["parameters"].append(_AT)
+                responses["404"] = _declared(_PROBLEMS["404"])
+                responses["422"] = _declared(_PROBLEMS["422"])
             if method == "get" and path not in ("/healthz", "/metrics"):
                 responses["304"] = {"description": "The reply still has the ETag in If-None-Match."}
             if (settings.token and path != "/healthz") or (settings.write_token and method != "get"):

@@ -19,7 +19,7 @@ from computekg.limits import MB
 from computekg.service.http.access import Credentials, challenge, is_from_own_pages
 from computekg.service.http.bodies import body_chunks
 from computekg.service.http.responses import NO_STORE
-from computekg.service.http.state import settings_of
+from computekg.service.http.state import settings_of, tag_of
 from computekg.service.writes.queue import WriteQueue
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ def _permitted_store(request: Request) -> Path:
     # A browser adds a remembered Basic login to any page's request, but never a bearer token.
     if credentials.is_basic and not is_from_own_pages(request.scope):
         raise UpdateRefusedError("A page of another origin must send the write token as `Authorization: Bearer`.")
-    if request.scope.get("computekg.tag"):
+    if tag_of(request):
         raise ParameterError("at", "a tagged snapshot never changes, so a write cannot name one")
     return Path(directory)
 

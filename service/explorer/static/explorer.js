@@ -13,7 +13,7 @@ function suggestNames(input, number) {
     const q = input.value.trim();
     if (q.length < 2) return;
     const query = new URLSearchParams({ q, kind: input.dataset.suggests, limit: 8 });
-    const response = await fetch(`${location.origin}${searchAddress}?${query}`).catch(() => null);
+    const response = await fetch(`${location.origin}${searchAddress}${searchAddress.includes("?") ? "&" : "?"}${query}`).catch(() => null);
     if (!response?.ok || q !== input.value.trim()) return;
     const { items } = await response.json();
     list.replaceChildren(...items.map((item) => new Option(item.kind.replace("_", " "), item.name)));
