@@ -11,9 +11,9 @@ Places = dict[str, dict[str, str]]
 
 # `whole` is something that a row is part of, and that no table says more about.
 _NEAREST_FIRST = ("node", "rack", "row", "hall", "cluster", "whole", "site", "location", "country")
-_IN_A_NAME = ("site", "hall", "row", "rack", "node", "cluster", "whole", "id", "country", "location")
+_IN_A_NAME = ("site", "type", "hall", "row", "rack", "node", "cluster", "whole", "id", "country", "location")
 # Another file that puts a node in another rack has moved it, and does not speak of a second node.
-_WITHIN_A_SOURCE = frozenset({"hall", "row", "rack", "node"})
+_WITHIN_A_SOURCE = frozenset({"type", "hall", "row", "rack", "node"})
 
 
 @dataclass(eq=False, slots=True)
@@ -28,9 +28,13 @@ class OwnRow:
     wholes: list[str] = field(default_factory=list)
     places: Places = field(default_factory=dict)
 
+    @property
+    def is_from_before_places(self) -> bool:
+        return not self.is_placed and bool(self.places.keys() - {"type"})
+
     def bounds(self) -> Iterator[tuple[tuple[str, str], dict[str, str]]]:
         for level, names in self.places.items():
-            if level != "part":
+            if level != "part" and (level != "type" or self.is_placed):
                 yield (level, self.source.name if level in _WITHIN_A_SOURCE else ""), names
 
 
@@ -59,11 +63,11 @@ class Namesakes:
         self._bounded: Counter[tuple[str, str]] = Counter()
         plain = Thing()
         for row in rows:
-            if not row.is_placed and row.places:
+            if row.is_from_before_places:
                 self._add(row, plain)
         # Rows that say more about their place come first, so that the others can choose among them.
         for row in sorted(rows, key=lambda row: -len(row.places)):
-            if row.is_placed or not row.places:
+            if not row.is_from_before_places:
                 fitting = self.nearest(row.places, [thing for thing in self._candidates(row) if thing.admits(row)])
                 self._add(row, fitting[0] if len(fitting) == 1 else self._apart(row, fitting, plain))
         if len(self.things) > 1:
@@ -94,7 +98,7 @@ class Namesakes:
         return [thing for thing in fewest if all(any(thing in things for things in step) for step in found)]
 
     def _apart(self, row: OwnRow, fitting: Sequence[Thing], plain: Thing) -> Thing:
-        thing = Thing() if row.places else plain
+        thing = Thing() if row.is_placed else plain
         thing.is_unsure |= bool(fitting) and thing not in fitting
         return thing
 

@@ -21,6 +21,7 @@ _LEVELS = {
     **{COMPONENT_TYPES[level]: level for level in ("hall", "row", "rack", "node")},
     **{CKG.Site: "site", CKG.Cluster: "cluster", CKG.HPCSystem: "cluster"},
 }
+_TYPES = {of_class: word for word, of_class in COMPONENT_TYPES.items()}
 _OWN_PLACES = {CKG.inventoryId: "id", CKG.location: "location"}
 # No estate nests deeper, and a longer chain of parts must not overflow the stack.
 _DEEPEST = 30
@@ -77,6 +78,8 @@ class _Estate:
                 row.wholes.append(value)
             elif predicate == RDF.type:
                 row.level = _LEVELS.get(value, row.level)
+                if word := _TYPES.get(value):
+                    row.places["type"] = {word: word}
             elif predicate == CKG.country and (named := mention_of(value)) and (country := find_country(named.name)):
                 row.places["country"] = {country.code.lower(): country.code}
 
@@ -145,7 +148,7 @@ class _Estate:
                 around = {level: {self._key(mention.kind, mention.name): mention.name}}
             else:
                 continue
-            for level in around.keys() - own - {"id", "location"}:
+            for level in around.keys() - own - {"id", "location", "type"}:
                 row.places[level] = around[level] | row.places.get(level, {})
 
     def inside(self, thing: Thing) -> Places:
@@ -218,7 +221,7 @@ def _country_key(text: str) -> str:
 
 def _qualified_names(thing: Thing) -> set[str]:
     """`Leeds/R01`, and the other ways to put a place before its name."""
-    places = {name for level, names in thing.places.items() if level != "part" for name in names.values()}
+    places = {name for level, names in thing.places.items() if level not in ("part", "type") for name in names.values()}
     path = "/".join(thing.path)
     sites = (f"{site}/{path}" for site in thing.places.get("site", {}).values() if path and site not in thing.path)
     return {f"{place}/{thing.rows[0].name}" for place in (*places, path, *sites) if place}

@@ -1,5 +1,7 @@
 """A user's table of facilities."""
 
+from collections import Counter
+
 from computekg.ingest.identity.countries import find_country, near_countries
 from computekg.ingest.identity.names import folded
 from computekg.ingest.readers.columns import (
@@ -24,7 +26,7 @@ from computekg.ingest.sources.name_lists import own_names
 from computekg.ingest.sources.own_remarks import REMARKS, remarks_of
 from computekg.ingest.statements import Node, TableWriter, Value, entity_kind, name_iri, own_name_iri
 from computekg.ontology.fields import FACILITY_FIELDS, Field
-from computekg.ontology.kinds import ANY_KIND
+from computekg.ontology.kinds import ANY_KIND, COMPONENT_TYPES
 from computekg.rdf.terms import CKG, INFRA
 
 _STATUSES = {
@@ -98,7 +100,11 @@ NEEDS = {
     (CKG.cooledBy, "component"): own_names("cooled_by"),
     (CKG.connectedTo, "component"): own_names("connected_to", "uplink", "uplinks"),
 }
-ENERGY = own_names("energy_from", "energy supplier", "energy companies", "utility")
+# Where these name the user's own equipment, the build gives the link the role that fits it.
+OTHER_NEEDS = {
+    (CKG.energyFrom, "organization"): own_names("energy_from", "energy supplier", "energy companies", "utility"),
+    (CKG.runsOn, "accelerator"): own_names("runs_on"),
+}
 LINKS = {
     (CKG.ownedBy, "organization"): own_names("owner", "owners", "owned by", "operator"),
     (CKG.usedBy, "organization"): own_names("user", "users", "used by", "tenant", "tenants", "customer", "customers"),
@@ -110,7 +116,7 @@ GPU_COUNT = next(column for field, column in FIELDS.items() if field.property ==
 LAYOUT = Layout(
     "facilities",
     (
-        *(NAME, KIND, ID, COUNTRY, LOCATION, ACCELERATORS, HOSTS, WHOLES, POWER_LIMIT, ENERGY),
+        *(NAME, KIND, ID, COUNTRY, LOCATION, ACCELERATORS, HOSTS, WHOLES, POWER_LIMIT, *OTHER_NEEDS.values()),
         *(*NEEDS.values(), *LINKS.values(), *FIELDS.values(), *REMARKS),
     ),
 )
@@ -138,8 +144,9 @@ def write(sheet: Sheet, writer: TableWriter) -> None:
         for (predicate, kind), names in LINKS.items():
             for other in row[names] or ():
                 node.link(predicate, kind, other)
-        for supplier in row[ENERGY] or ():
-            node.state(CKG.energyFrom, own_name_iri("organization", supplier))
+        for (predicate, kind), names in OTHER_NEEDS.items():
+            for needed in row[names] or ():
+                node.state(predicate, own_name_iri(kind, needed))
         for (predicate, kind), names in (*NEEDS.items(), ((CKG.hostedAt, "site"), HOSTS)):
             for needed in row[names] or ():
                 node.state(predicate, neighbours.find(needed, kind, node))
@@ -173,7 +180,12 @@ def _places(rows: list[Row]) -> dict[Row, str]:
         columns = [set(filter(None, column)) for column in zip(*(cells[row] for row in alike), strict=True)]
         if len(alike) > 1 and max(map(len, columns)) <= 1:
             cells |= {row: [min(column, default="") for column in columns] for row in alike}
-    return {row: "|".join(own).rstrip("|") for row, own in cells.items()}
+    # A rack and a hall can both be called A.
+    types = Counter(name for kind, name in namesakes if kind in COMPONENT_TYPES)
+    return {
+        row: "|".join([*own, _kind(row) if types[folded(row.need(NAME))] > 1 else ""]).rstrip("|")
+        for row, own in cells.items()
+    }
 
 
 def _chip_counts(row: Row) -> dict[str, int | None]:
@@ -204,9 +216,8 @@ class _Neighbours:
     def __init__(self, nodes: dict[Row, Node]) -> None:
         self._rows: dict[str, dict[str, set[str]]] = {}
         for row, node in nodes.items():
-            self._rows.setdefault(row.need(NAME).casefold(), {}).setdefault(entity_kind(_kind(row)), set()).add(
-                node.iri
-            )
+            by_kind = self._rows.setdefault(row.need(NAME).casefold(), {})
+            by_kind.setdefault(entity_kind(_kind(row)), set()).add(node.iri)
 
     def find(self, other: str, kind: str, asking: Node) -> str:
         rows = {of: iris for of, iris in self._rows.get(other.casefold(), {}).items() if iris != {asking.iri}}
@@ -214,6 +225,7 @@ class _Neighbours:
             (kind,) = rows
         elif not rows and other.casefold() in self._rows:
             return name_iri(kind, other)
-        found = rows.get(kind, ())
+        found = rows.get(kind, set())
+        found = found - {asking.iri} if len(found) == 2 else found
         # Among several rows of that name, the build takes the nearest.
         return next(iter(found)) if len(found) == 1 else own_name_iri(kind, other)

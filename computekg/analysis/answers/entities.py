@@ -5,6 +5,7 @@ from pydantic import Field
 from computekg.analysis.answers.accelerators import Accelerator
 from computekg.analysis.answers.buildouts import Buildout
 from computekg.analysis.answers.checks import Finding
+from computekg.analysis.answers.estate import Component, Service
 from computekg.analysis.answers.facts import Fact, Note, Record, facts_of, notes_of, records_of
 from computekg.analysis.answers.inputs import Input
 from computekg.analysis.answers.models import Model
@@ -59,6 +60,14 @@ class BuildoutReply(EntityReply, Buildout):
     pass
 
 
+class ComponentReply(EntityReply, Component):
+    pass
+
+
+class ServiceReply(EntityReply, Service):
+    pass
+
+
 class InputReply(EntityReply, Input):
     pass
 
@@ -75,6 +84,8 @@ REPLIES: dict[str, type[EntityReply]] = {
     **dict.fromkeys(FACILITY_KINDS, FacilityReply),
     "accelerator": AcceleratorReply,
     "buildout": BuildoutReply,
+    "component": ComponentReply,
+    "service": ServiceReply,
     "input": InputReply,
     "model": ModelReply,
     "organization": OrganizationReply,

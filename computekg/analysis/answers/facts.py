@@ -3,23 +3,27 @@
 from collections.abc import Sequence
 from functools import cache
 from operator import itemgetter
+from typing import Annotated
 
 from pydantic import Field
 
 from computekg.analysis.index.ledger import Claim
 from computekg.analysis.index.read_index import Index, kept
+from computekg.analysis.index.remarks import ANY_SOURCE, Remark, Remarks, groups_in_words, remark_of, remarks
 from computekg.analysis.index.sources import Source
 from computekg.analysis.index.values import type_of, typed
-from computekg.analysis.replies import Shape
+from computekg.analysis.replies import LATER, Shape
 from computekg.ontology.fields import FIELDS_BY_PROPERTY
 from computekg.rdf.literals import precision_property, text_of
 from computekg.rdf.terms import CKG, RDFS, SKOS, compact, local_name
 from computekg.rdf.triples import Literal
+from computekg.store.record import Tier
 
-_NOTES = (RDFS.comment, SKOS.note, SKOS.definition, SKOS.scopeNote)
+_NOTES = (RDFS.comment, SKOS.note, SKOS.definition, SKOS.scopeNote, CKG.rowNote)
 _PLACES = (CKG.statedIn, CKG.row, CKG.sourceLink)
 _NOT_FACTS = frozenset({*_NOTES, *_PLACES})
 _PRECISION = precision_property("")
+_NO_REMARK = Remark()
 
 
 class Fact(Shape):
@@ -34,6 +38,11 @@ class Fact(Shape):
     confidence: str | None = Field(description="The source's own word")
     model_labelled: bool
     preferred: bool = Field(description="False for a value that lost to another source's")
+    overruled_by: Annotated[str | None, LATER] = Field(description="The user's source that replaces or retracts it")
+    source_url: Annotated[str | None, LATER] = Field(description="Of the user's row that states or overrules it")
+    note: Annotated[str | None, LATER] = Field(description="That row's note, or what a sum is made of")
+    parts_counted: Annotated[int | None, LATER] = Field(description="For a sum over parts, how many it adds up")
+    parts_lacking: Annotated[int | None, LATER] = Field(description="How many parts state no value")
 
 
 class Note(Shape):
@@ -56,6 +65,7 @@ class _Facts:
         self._index = index
         self._order = {predicate: place for place, predicate in enumerate(FIELDS_BY_PROPERTY)}
         self._precedence = {name: source.precedence for name, source in index.sources.by_name.items()}
+        self._users = {name for name, source in index.sources.by_name.items() if source.tier == Tier.USER}
         # Most claims, such as a status or an owner, are the same for many entities.
         self._placed = cache(self._place)
         self._of: dict[int, list[Fact]] = {}
@@ -63,25 +73,41 @@ class _Facts:
     def of(self, node: int) -> list[Fact]:
         facts = self._of.get(node)
         if facts is None:
-            facts = self._of[node] = self._in_order(self._index.ledger(node).claims.get(node, []))
+            claims = self._index.ledger(node).claims.get(node, [])
+            facts = self._of[node] = self._in_order(claims, remarks(self._index).get(node, {}))
         return facts
 
-    def _in_order(self, claims: Sequence[Claim]) -> list[Fact]:
+    def _in_order(self, claims: Sequence[Claim], said: Remarks) -> list[Fact]:
+        of_rows = self._remarks_of_rows(claims)
+
+        def remark(claim: Claim) -> Remark:
+            keys = ((claim.predicate, claim.value, source) for source in (ANY_SOURCE, claim.source))
+            own = next((said[key] for key in keys if key in said), None) if said else None
+            return own or of_rows.get(claim.source, _NO_REMARK)
+
         precisions = {(c.predicate, c.source): text_of(c.value) for c in claims if c.predicate.endswith(_PRECISION)}
         placed = [
-            self._placed(claim, precisions.get((claim.predicate + _PRECISION, claim.source), "day"))
+            self._placed(claim, precisions.get((claim.predicate + _PRECISION, claim.source), "day"), remark(claim))
             for claim in claims
             if claim.predicate not in _NOT_FACTS and (claim.predicate, claim.source) not in precisions
         ]
         return [fact for _, fact in sorted(placed, key=itemgetter(0))]
 
-    def _place(self, claim: Claim, precision: str) -> tuple[tuple[object, ...], Fact]:
-        fact = self._fact(claim, precision)
+    def _remarks_of_rows(self, claims: Sequence[Claim]) -> dict[str, Remark]:
+        """What a user's row says of itself holds for each of its facts."""
+        aspects: dict[str, dict[str, list[str]]] = {}
+        for claim in claims:
+            if claim.predicate in (CKG.sourceLink, CKG.rowNote) and claim.source in self._users:
+                aspects.setdefault(claim.source, {}).setdefault(claim.predicate, []).append(text_of(claim.value))
+        return {source: remark_of(own) for source, own in aspects.items()}
+
+    def _place(self, claim: Claim, precision: str, remark: Remark) -> tuple[tuple[object, ...], Fact]:
+        fact = self._fact(claim, precision, remark)
         order = self._order.get(claim.predicate, len(self._order))
         precedence = self._precedence.get(claim.source, len(self._precedence) + 1)
         return (order, fact.property, fact.label, not claim.preferred, precedence, str(fact.value)), fact
 
-    def _fact(self, claim: Claim, precision: str) -> Fact:
+    def _fact(self, claim: Claim, precision: str, remark: Remark) -> Fact:
         directory, field = self._index.directory, FIELDS_BY_PROPERTY.get(claim.predicate)
         source = self._index.sources.by_name.get(claim.source)
         name = local_name(claim.predicate)
@@ -90,6 +116,8 @@ class _Facts:
         if isinstance(claim.value, Literal):
             value = typed(claim.value, field.type if field else type_of(claim.value), precision)
             value = claim.value.text if value is None else value
+        elif claim.predicate == CKG.hasRedundancyGroup:
+            value = groups_in_words(self._index).get(claim.value, "no members")
         else:
             linked = directory.entity(claim.value)
             value = compact(claim.value).strip("<>") if linked is None else directory.names[linked]
@@ -105,6 +133,7 @@ class _Facts:
             confidence=claim.confidence,
             model_labelled=source is not None and source.is_model_labelled,
             preferred=claim.preferred,
+            **remark._asdict(),
         )
 
 

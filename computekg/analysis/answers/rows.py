@@ -5,6 +5,7 @@ from typing import Any
 
 from computekg.analysis.answers.accelerators import accelerator_rows
 from computekg.analysis.answers.buildouts import buildout_rows
+from computekg.analysis.answers.estate import component_row, service_row
 from computekg.analysis.answers.inputs import input_rows
 from computekg.analysis.answers.models import model_rows
 from computekg.analysis.answers.organizations import organization_rows
@@ -26,4 +27,6 @@ def record_of(index: Index, node: int) -> Mapping[str, Any]:
     if kind in FACILITY_KINDS:
         table = index.tables[kind]
         return table.record(table.present, table.positions[node])
+    if kind in ("component", "service"):
+        return vars((component_row if kind == "component" else service_row)(index, node))
     return vars(_ROWS[kind](index)[node]) if kind in _ROWS else index.directory.identity(node)

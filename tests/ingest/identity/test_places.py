@@ -121,3 +121,9 @@ def test_names_that_repeat_at_every_level_come_apart_in_any_order_of_rows(built,
     for site, hall, rack in racks:
         place = f"{site.lower()}-h{hall}-r{rack}"
         assert graph.values(f"component-n-{place}", CKG.poweredBy) == [f"component-pdu-{place}"]
+
+
+def test_a_hall_and_a_rack_of_one_name_are_two_things(built):
+    graph = built(estate="name,kind,part_of\nA,hall,\nA,rack,A\nn1,node,rack/A\n")
+    assert graph.values("component-a-rack", INFRA.hasPart) == ["component-n1"]
+    assert graph.values("component-a-hall", INFRA.hasPart) == ["component-a-rack", "component-n1"]
