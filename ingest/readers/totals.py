@@ -12,7 +12,10 @@ _TOTAL = (
     r"(?:grand|sub|sous|running)?[ -]?tota(?:ls?|le|les|al|ux)|(?:zwischen|gesamt|end)?summe|(?:ins)?gesamt"
     r"|(?:gesamt|teil)?ergebnis|sum|summa|suma|somme|razem|итого|всего"
 )
-_SUMMARY = "average|avg|mean|median|overall|combined|all"
+_SUMMARY = (
+    r"(?:average|avg|mean|median|overall|combined|all)(?=\W*$| (?:of|per|for)\b)"
+    r"|all (?:sites|clusters|facilities|systems|regions|countries|halls|racks|locations|data cent\w+)"
+)
 _ENDS_AS_A_TOTAL = re.compile(
     rf"(?:\b(?:{_TOTAL}|average)|[合总總小総][计計])\W*(?:\(.*\))?$|sub ?-?total", re.IGNORECASE
 )
@@ -55,8 +58,8 @@ def find_totals(entries: Sequence[Entry], name: Column[object], named_elsewhere:
         # Total is also a firm, whose row has words of its own beside it.
         elif (
             is_bare
-            or len(summed) > 1
-            or (summed and words[at] <= words[summed[0]])
+            or (len(summed) > 1 and _ENDS_AS_A_TOTAL.search(label))
+            or (summed and all(words[at] <= words[other] for other in summed))
             or (not words[at] and _ENDS_AS_A_TOTAL.search(label))
         ):
             totals.rows.append(entry.line.number)

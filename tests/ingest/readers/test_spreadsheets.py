@@ -34,7 +34,14 @@ def test_a_total_is_skipped_and_named(save, total, table, row):
 
 
 @pytest.mark.parametrize(
-    "row", ["Total Pangea,France,V100,64,0.25", "Total,France,V100,8,1", "Summit,US,V100,576,1.75"]
+    "row",
+    [
+        "Total Pangea,France,V100,64,0.25",
+        "Total,France,V100,8,1",
+        "Summit,US,V100,576,1.75",
+        "All Saints,UK,H100,64,0.25",
+        "Total Pau,France,V100,576,1.75",
+    ],
 )
 def test_a_machine_that_is_named_like_a_total_is_kept(save, row):
     assert row.partition(",")[0] in names(read(save(HEADER + UK + row)))
