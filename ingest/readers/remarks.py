@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
-from computekg.ingest.readers.grid import Line, is_filled, text_of
+from computekg.ingest.readers.grid import Cell, Line, is_filled, text_of
 
 _LABEL = (
     r"sources?|notes?|n\.?b\.?|key|legend|author|contact|date|version|confidential|disclaimer|quelle|stand|hinweis"
@@ -26,10 +27,10 @@ def is_marked_as_remark(text: str) -> bool:
 
 def find_remarks(lines: Sequence[Line], named_elsewhere: set[str]) -> list[int]:
     """Lone sentences anywhere, and prose in the footer, which an empty row sets apart from the table."""
-    texts = [[text_of(cell) for cell in line.cells if is_filled(cell)] for line in lines]
+    texts = [[text_of(cell) for cell in filled] if len(filled) <= 2 else [] for filled in map(_filled, lines)]
     footer = len(lines)
     for at in range(len(lines) - 1, 0, -1):
-        if len(texts[at]) > 1 and not _is_labelled(texts[at]):
+        if len(texts[at]) != 1 and not _is_labelled(texts[at]):
             break
         if lines[at].number > lines[at - 1].number + 1:
             footer = at
@@ -44,8 +45,13 @@ def find_remarks(lines: Sequence[Line], named_elsewhere: set[str]) -> list[int]:
     ]
 
 
+def _filled(line: Line) -> list[Cell]:
+    """No remark takes more than two cells, so three are enough to tell."""
+    return list(islice(filter(is_filled, line.cells), 3))
+
+
 def _is_labelled(row: list[str]) -> bool:
-    return len(row) <= 2 and (_ONLY_A_LABEL.fullmatch(row[0]) is not None or is_marked_as_remark(row[0]))
+    return bool(row) and (_ONLY_A_LABEL.fullmatch(row[0]) is not None or is_marked_as_remark(row[0]))
 
 
 def _is_sentence(text: str) -> bool:

@@ -3,8 +3,10 @@
 import csv
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
+from computekg.ingest.readers import columns
 from computekg.ingest.readers.columns import Column, Holds, parsed, within
 from computekg.ingest.readers.conventions import Conventions
 from computekg.ingest.readers.grid import Cell, lines_of
@@ -51,12 +53,19 @@ def split_names(text: str) -> list[Named]:
 
 
 def own_names(*headers: str) -> Column[list[str]]:
-    def read(cell: Cell, conventions: Conventions) -> list[str]:
-        if len(lines := lines_of(cell)) > 1:
-            conventions.assumptions.add("each line of a cell was read as a name")
-        return split_own_names(";".join(lines))
+    return Column(headers, Holds.TEXT, lambda cell, conventions: split_own_names(_on_one_line(cell, conventions)))
 
-    return Column(headers, Holds.TEXT, read)
+
+def own_names_text(*headers: str) -> Column[str]:
+    """For `split_own_names`. Unlike in `own_names`, "None" or "NA" is a name here."""
+    column = columns.name(*headers)
+    return replace(column, read=lambda cell, conventions: column.read(_on_one_line(cell, conventions), conventions))
+
+
+def _on_one_line(cell: Cell, conventions: Conventions) -> str:
+    if len(lines := lines_of(cell)) > 1:
+        conventions.assumptions.add("each line of a cell was read as a name")
+    return ";".join(lines)
 
 
 def split_own_names(text: str) -> list[str]:

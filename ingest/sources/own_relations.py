@@ -4,12 +4,12 @@ from difflib import get_close_matches
 from functools import cache
 from typing import NamedTuple
 
-from computekg.ingest.readers.columns import count, flag, name, parsed, required
+from computekg.ingest.readers.columns import count, flag, parsed, required
 from computekg.ingest.readers.grid import CellError, quoted
 from computekg.ingest.readers.headers import key_of
 from computekg.ingest.readers.layouts import Layout
 from computekg.ingest.readers.sheets import Row, Sheet
-from computekg.ingest.sources.name_lists import split_own_names
+from computekg.ingest.sources.name_lists import own_names_text, split_own_names
 from computekg.ingest.sources.own_facilities import known_country
 from computekg.ingest.sources.own_remarks import REMARKS, remarks_of
 from computekg.ingest.statements import TableWriter, name_iri, own_name_iri
@@ -111,9 +111,9 @@ def _relation(words: str) -> Relation:
     raise CellError(f"is not a relation of the ontology; {advice}")
 
 
-FROM = required(name("from", "subject", "source"))
+FROM = required(own_names_text("from", "subject", "source"))
 RELATION = required(parsed(_relation, "relation", "relationship", "predicate", "property", "relation type"))
-TO = required(name("to", "object", "target"))
+TO = required(own_names_text("to", "object", "target"))
 
 NEEDED = count("needed", "number needed", "min needed")
 HOLDS = flag("holds")

@@ -149,7 +149,7 @@ def test_the_table_or_the_flag_settles_the_decimal_mark(save, table, options, po
         (xlsx_of(S=[["name", "gpu_count"], ["A", "#REF!"]]), "row 2, column 'gpu_count': '#REF!'"),
         (xlsx_of(S=[["name", "power_mw"], ["A", date(2025, 5, 1)]]), "'2025-05-01' is not a number"),
         (xlsx_of(S=NATIVE)[:900], "damaged or cut short"),
-        ("name,age,email\nAda,36,a@example.org", "Looked for RDF; for the columns of epoch-clusters"),
+        ("name,age,email\nAda,36,a@example.org", "Looked for RDF; for the columns of epoch-chip-owners"),
         ("", "the file is empty"),
     ],
     ids=lambda value: value[:40] if isinstance(value, str) else "bytes",

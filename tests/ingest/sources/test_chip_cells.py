@@ -73,3 +73,4 @@ def test_a_size_without_a_number_of_systems_is_refused(save):
 
 def test_each_line_of_a_cell_of_names_is_one(save):
     assert read(save('name,depends_on\nA,"Fabco\nGrid"\n'))["A"]["dependsOn"] == {"Fabco", "Grid"}
+    assert read(save('from,relation,to\nA,requires,"Fabco\nGrid"\n'))["A"]["requires"] == {"Fabco", "Grid"}
