@@ -15,9 +15,9 @@ from computekg.ingest.sources.registry import ALL_DATA_SETS, RECOGNISED
 from computekg.store.record import Source
 
 LOOKED_FOR = (
-    f"Looked for RDF; for Slurm's, Kubernetes' and NetBox's exports; "
-    f"for the columns of {', '.join(RECOGNISED)}; and for a header row of facilities (name, gpu_count, "
-    "power_mw, …), accelerators (name, memory_gb, tdp_w, …), relations (from, relation, to) or aliases (alias, same_as)"
+    f"Looked for RDF; for the columns of {', '.join(RECOGNISED)}; for Slurm's, Kubernetes' and NetBox's exports; "
+    "and for a header row of facilities (name, gpu_count, power_mw, …), accelerators (name, memory_gb, tdp_w, …), "
+    "relations (from, relation, to) or aliases (alias, same_as)"
 )
 
 _OWN = [Importer(own.LAYOUT, own.write) for own in (own_facilities, own_accelerators, own_relations, own_aliases)]

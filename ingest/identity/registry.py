@@ -211,15 +211,15 @@ class Registry:
         return name
 
     def _chip_called(self, name: str) -> str | None:
-        """The known chip or family that a driver's name stands for, where no alias or family settles the name."""
+        """The known chip or family that a driver's name stands for, unless it is a new variant of a known family."""
 
-        def is_settled(spelling: str) -> bool:
-            return self._proper_name("accelerator", spelling) != spelling or bool(self._family_called(spelling))
+        def is_known(spelling: str) -> bool:
+            is_alias = self._proper_name("accelerator", spelling) != spelling
+            return is_alias or bool(self._family_called(spelling)) or len(self.matches("accelerator", spelling)) == 1
 
-        if is_settled(name):
+        if is_known(name) or is_known(family_name(name) or name):
             return None
-        others = (spelling for spelling in chip_spellings(name) if spelling != name)
-        return next((each for each in others if is_settled(each) or len(self.matches("accelerator", each)) == 1), None)
+        return next(filter(is_known, chip_spellings(name)), None)
 
     def _family_called(self, name: str) -> str | None:
         """A family is spelled as its variants are, whoever names it first."""

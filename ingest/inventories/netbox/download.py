@@ -13,6 +13,7 @@ from computekg.ingest.inventories.documents import at, has, list_at
 from computekg.ingest.inventories.netbox.tables import TABLES
 from computekg.limits import MB, Limits
 from computekg.progress import Progress, silent
+from computekg.web import WebClient
 
 TOKEN_VARIABLE = "COMPUTEKG_NETBOX_TOKEN"
 
@@ -29,7 +30,7 @@ def download_netbox(
         raise ParameterError("--base-url", "give NetBox's address, such as https://netbox.example.net")
     base = checked_url(base_url).removesuffix("/api")
     files, notes = [], []
-    with httpx.Client(timeout=timeout, follow_redirects=True, headers=_headers()) as client:
+    with WebClient(timeout=timeout, follow_redirects=True, headers=_headers()) as client:
         pages = _Pages(Download(client, limits, silent, pause), progress, limits)
         for table in TABLES:
             url = f"{base}/api/dcim/{table}/"
