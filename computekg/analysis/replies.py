@@ -86,6 +86,12 @@ class Reply(Shape):
     snapshot: str = Field(description="The state of the graph that gave this reply")
     credits: list[Credit]
 
+    def to_pandas(self) -> Any:
+        """The rows of its CSV as a data frame."""
+        from computekg.analysis.flat import flat_table
+
+        return flat_table(self).to_pandas()
+
 
 Item = TypeVar("Item", bound=Shape)
 

@@ -5,6 +5,7 @@ from copy import copy
 
 from computekg.ingest.build.claims import Claims, table_iri
 from computekg.ingest.build.dates import data_through
+from computekg.ingest.build.unnamed import Unnamed
 from computekg.ingest.identity.registry import Entity
 from computekg.rdf.literals import literal, plain_text
 from computekg.rdf.terms import CKG, DCTERMS, RDF, RDFS, XSD, local_name, source_graph
@@ -19,6 +20,7 @@ class Provenance:
     def __init__(self, claims: Sequence[Claims], entities: Iterable[Entity]) -> None:
         self.claims = claims
         self.entities = {entity.iri: entity for entity in entities}
+        self._unnamed = Unnamed(claims)
         self._owners = {part: owner for of_source in claims for part, owner in of_source.owners.items()}
 
     def of(self, claims: Claims) -> "Provenance":
@@ -35,6 +37,8 @@ class Provenance:
         return entity.id if (entity := self.entity(node)) else None
 
     def name(self, node: str) -> str:
+        if unnamed := self._unnamed.name(node, self.name):
+            return unnamed
         return entity.name if (entity := self.entity(node)) else local_name(node)
 
     def text(self, term: Term) -> str:

@@ -34,3 +34,15 @@ def test_query_rows_hold_python_values(catalogue_store):
 def test_an_unknown_parameter_is_named(catalogue_store):
     with computekg.open(catalogue_store) as graph, pytest.raises(ParameterError, match=r"contry.*country"):
         graph.totals(contry="GB")
+
+
+def test_replies_and_query_results_give_data_frames(tmp_path):
+    with computekg.open(tmp_path / "store") as graph:
+        graph.init(empty=True)
+        graph.ingest(written(tmp_path, "a.csv", "name,gpu_count,country\n=Lab,8,Namibia\nShed,,\n"))
+        frame = graph.list("facilities").to_pandas().set_index("name")
+        assert (frame["gpu_count"].dtype, frame["gpu_count"].isna().tolist()) == ("Int64", [False, True])
+        assert frame.loc["=Lab", "country"] == "NA" and set(frame["snapshot"]) == {graph.totals().snapshot}
+        assert graph.totals().to_pandas()["gpu_count"].tolist() == [8]
+        assert graph.query("SELECT ?n { ?c infra:hasGPUCount ?n }").to_pandas()["n"].tolist() == [8]
+        assert list(graph.query("SELECT ?c { ?c a ckg:Site }").to_pandas().columns) == ["c"]

@@ -109,5 +109,5 @@ def test_the_address_of_a_source_or_its_table_resolves(client, path):
     assert (source, CKG.tier, Literal("catalogue")) in triples
     assert any(triple[:2] == (f"{source}/table/1", CKG.edition) for triple in triples)
     page = client.get(path, headers={"Accept": "text/html"}, follow_redirects=False)
-    assert (page.status_code, page.headers["location"]) == (303, "/sources#source-catalogue")
+    assert (page.status_code, page.headers["location"]) == (303, "/kg/sources#source-catalogue")
     assert client.get("/source/catalog", headers={"Accept": "text/turtle"}).json()["suggestions"][0] == "catalogue"
