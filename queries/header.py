@@ -17,7 +17,10 @@ _MARK = "#+"
 _RESERVED = ("limit", "offset", "sort", "format")
 _NAME = re.compile(r"[a-z][a-z0-9_]*")
 _TOML_PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
-_HEADER_KEYS: Mapping[str, type] = {"question": str, "note": str, "covers": str, "parameters": dict}
+_HEADER_KEYS: Mapping[str, type] = {
+    **dict.fromkeys(("question", "note", "covers", "coverage_after"), str),
+    "parameters": dict,
+}
 _PARAMETER_KEYS: Mapping[str, type] = {
     **dict.fromkeys(("type", "description"), str),
     **dict.fromkeys(("optional", "list"), bool),
@@ -31,6 +34,7 @@ class Header(NamedTuple):
     note: str
     covers: str | None
     parameters: tuple[Parameter, ...]
+    coverage_after: str | None = None
 
 
 def read_header(text: str) -> Header:
@@ -46,7 +50,7 @@ def read_header(text: str) -> Header:
         raise FileFaultError(line_of("covers", text), f"covers should be one of {', '.join(FACILITY_KINDS)}")
     parameters = tuple(_parameter(name, entry, text) for name, entry in table.get("parameters", {}).items())
     question, note = (" ".join(table.get(key, "").split()) for key in ("question", "note"))
-    return Header(question, note, table.get("covers"), parameters)
+    return Header(question, note, table.get("covers"), parameters, table.get("coverage_after"))
 
 
 def line_of(key: str, text: str) -> int:

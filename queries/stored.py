@@ -26,6 +26,8 @@ class StoredQuery:
     """The kind of facility that it counts, where no `kind` parameter chooses one."""
     parameters: tuple[Parameter, ...]
     template: Template = field(repr=False)
+    coverage_after: str | None = None
+    """The column after which CSV has the coverage, so that columns added to the query do not move it."""
 
     @property
     def text(self) -> str:
@@ -86,7 +88,8 @@ def parse_query(name: str, text: str, file: str) -> StoredQuery:
         _check_slots(header.parameters, template)
     except FileFaultError as fault:
         raise InputError(f"{file}, line {fault.line}: {fault}.") from None
-    return StoredQuery(name, header.question or name, header.note, header.covers, header.parameters, template)
+    question = header.question or name
+    return StoredQuery(name, question, header.note, header.covers, header.parameters, template, header.coverage_after)
 
 
 def _query_files(folder: Path) -> Iterator[Path]:

@@ -16,6 +16,7 @@ from computekg.ingest.sources.data_set import DataSet, Edition, Importer
 from computekg.ingest.sources.name_lists import is_placeholder, split_names
 from computekg.ingest.sources.other_tables import OtherTableError
 from computekg.ingest.sources.references import repointed
+from computekg.ingest.sources.top500_sites import with_parents
 from computekg.ingest.statements import Node, TableWriter
 from computekg.rdf.terms import CKG, INFRA, RDF
 from computekg.rdf.triples import Graph
@@ -204,6 +205,10 @@ def joined_by_rank(tables: dict[str, Table], record: Record) -> dict[str, Table]
     return {"green500": replace(green, statements=repointed(green.statements, rows))}
 
 
+def _completed_green500(tables: dict[str, Table], record: Record) -> dict[str, Table]:
+    return with_parents(tables | joined_by_rank(tables, record), record)
+
+
 def _has_id(system: str) -> bool:
     return system.rpartition("/")[2].isdecimal()
 
@@ -215,6 +220,6 @@ def _source(list_name: str) -> Source:
 
 
 DATA_SETS = [
-    DataSet(_source("TOP500"), [Importer(TOP500, write)]),
-    DataSet(_source("Green500"), [Importer(GREEN500, write)], complete=joined_by_rank),
+    DataSet(_source("TOP500"), [Importer(TOP500, write)], complete=with_parents),
+    DataSet(_source("Green500"), [Importer(GREEN500, write)], complete=_completed_green500),
 ]

@@ -12,6 +12,7 @@ from computekg.analysis.parameters import Name, Parameters
 from computekg.analysis.replies import Named, Reply
 from computekg.errors import ParameterError
 from computekg.ontology.kinds import FACILITY_KINDS
+from computekg.wording import kind_name
 
 MOST_MACHINES = 10**12
 # Llama 3's pre-training had 419 unexpected interruptions in 54 days on 16,384 H100s.
@@ -98,6 +99,7 @@ def estimate_failures(index: Index, params: FailureParameters) -> Failures:
         checkpoint_minutes=params.checkpoint_minutes,
         facility=facility,
         assumptions=[
+            *choice_of(index, params.facility, facility),
             f"Each of {machines:,} {'accelerators' if facility else 'machines'} fails independently, "
             f"once in {params.mtbf_hours:,g} hours on average{by_default}.",
             "Any failure stops the whole job, which restarts at once from its last checkpoint.",
@@ -118,6 +120,16 @@ def _goodput(interval: float, writing: float, between: float) -> float:
     """An interval's work over the expected time to get through it and its checkpoint without a failure."""
     exposure = (interval + writing) / between
     return min(1, interval / between * math.exp(-exposure) / -math.expm1(-exposure)) if exposure else 1
+
+
+def choice_of(index: Index, name: str | None, facility: Named | None) -> list[str]:
+    """Which facility a name was taken for, in words."""
+    if name is None or facility is None:
+        return []
+    ids = index.directory.ids
+    others = [ids[node] for node in index.directory.matches(name, FACILITY_KINDS) if ids[node] != facility.id]
+    rivals = f" The name also fits {', '.join(others)}." if others else ""
+    return [f"The facility is the {kind_name(facility.kind)} {facility.name} ({facility.id}).{rivals}"]
 
 
 def facility_named(index: Index, name: str) -> tuple[Named, Mapping[str, Any]]:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from operator import itemgetter
 
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from computekg.analysis.coverage import world_on
 from computekg.analysis.flat import Cell, FlatTable
@@ -38,12 +38,16 @@ class QueryRows(Reply):
     columns: list[str]
     total: int = Field(description="How many items there are on all pages together")
     items: list[QueryRow]
+    _coverage_after: str | None = PrivateAttr(None)
 
     def table(self) -> FlatTable:
         """A row that is copied out of its reply still says what it covers."""
         covered = self.coverage.model_dump(exclude={"world"}) | {"snapshot": self.snapshot} if self.coverage else {}
         added = {name: value for name, value in covered.items() if name not in self.columns}
-        return FlatTable([*self.columns, *added], [[*row.values(), *added.values()] for row in self.items])
+        after, columns = self._coverage_after, list(self.columns)
+        place = columns.index(after) + 1 if after and after in columns else len(columns)
+        columns[place:place] = added
+        return FlatTable(columns, [list(map((row | added).get, columns)) for row in self.items])
 
 
 def bound_text(index: Index, query: StoredQuery, arguments: Arguments) -> str:
@@ -63,7 +67,7 @@ def query_rows(index: Index, query: StoredQuery, arguments: Arguments, results: 
     columns, rows = solution_rows(results)
     if page.sort and "id" in columns:
         rows.sort(key=lambda row: (row["id"] is None, str(row["id"])))
-    return QueryRows(
+    reply = QueryRows(
         **index.stamp(sources=index.sources.by_name),
         question=query.question,
         note=query.note or None,
@@ -72,6 +76,8 @@ def query_rows(index: Index, query: StoredQuery, arguments: Arguments, results: 
         total=len(rows),
         items=page_of_rows(rows, page, {name: itemgetter(name) for name in columns}),
     )
+    reply._coverage_after = query.coverage_after
+    return reply
 
 
 def solution_rows(results: bytes) -> tuple[list[str], list[QueryRow]]:

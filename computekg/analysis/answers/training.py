@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import Field
 
 from computekg.analysis.answers.accelerators import THROUGHPUTS, Accelerator, accelerator_rows
-from computekg.analysis.answers.estimates import MOST_MACHINES, Estimate, facility_named
+from computekg.analysis.answers.estimates import MOST_MACHINES, Estimate, choice_of, facility_named
 from computekg.analysis.index.read_index import Index
 from computekg.analysis.parameters import Name, Parameters, one_of
 from computekg.analysis.replies import Chips, Named
@@ -70,7 +70,7 @@ def estimate_training(index: Index, params: TrainingParameters) -> Training:
         precision=params.precision,
         facility=facility,
         chips=[Chips(accelerator=chip.name, accelerator_id=chip.id, count=number) for chip, number in installed],
-        assumptions=[*_assumptions(params, record, installed), of_power],
+        assumptions=[*choice_of(index, params.facility, facility), *_assumptions(params, record, installed), of_power],
     )
 
 
