@@ -32,7 +32,7 @@ class Correction(NamedTuple):
     def grounds(self) -> str:
         """The row's note and links, to follow a sentence."""
         remarks = sorted(self.claims.remarks_on(self.statement))
-        return f" {self.claims.source.name} says: {'; '.join(value.text for _, value in remarks)}" if remarks else ""
+        return f" ({self.claims.source.name} says: {'; '.join(value.text for _, value in remarks)})" if remarks else ""
 
     def record(self, overruled: Triple) -> list[Triple]:
         """That this overrules another statement, in terms that replies and queries can read."""

@@ -36,7 +36,7 @@ def test_a_users_foundry_replaces_the_others(built):
     assert "fabco" not in graph.values("accelerator-acme-z2-plus", INFRA.dependsOn)
     assert messages(graph, "disagreement") == [
         "Acme Z2+: fabricatedBy Fabco is in epoch-hardware, and mine replaces it with Waferworks. "
-        "mine says: A teardown; https://example.org/t"
+        "(mine says: A teardown; https://example.org/t)"
     ]
 
 
@@ -57,7 +57,7 @@ def test_a_link_is_retracted_by_its_own_relation_or_a_broader_one(built, relatio
     graph = built(LINKS + f"Acme Z2+,{relation},Fabco,no,,Denied by both\n")
     assert "fabco" not in graph.values("accelerator-acme-z2-plus", INFRA.dependsOn)
     (found,) = graph.found("disagreement")
-    assert found.message.endswith("is in epoch-hardware, and mine retracts it. mine says: Denied by both")
+    assert found.message.endswith("is in epoch-hardware, and mine retracts it. (mine says: Denied by both)")
     assert (found.source, found.row, messages(graph, "warning")) == ("mine", 2, [])
 
 
