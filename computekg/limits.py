@@ -26,6 +26,7 @@ class Limits:
     input_size_mb: float = field(default=2048, metadata={"what": "input size", "unit": "MB"})
     input_memory_mb: float = field(default=8192, metadata={"what": "input memory", "unit": "MB"})
     input_timeout: float = field(default=600, metadata={"what": "input time", "unit": "s"})
+    inferred_ratio: float = field(default=100, metadata={"what": "inferred ratio", "unit": "to 1"})
 
     @classmethod
     def from_environment(cls, **flags: float | None) -> "Limits":

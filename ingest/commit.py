@@ -10,13 +10,15 @@ from rapidfuzz import process
 from computekg.collector import without_collection
 from computekg.errors import InputError, NotFoundError, ParameterError, StaleError
 from computekg.export.backup import Backup
-from computekg.ingest.build.assemble import assemble, build, reason
+from computekg.ingest.build.assemble import assemble, build
 from computekg.ingest.catalogue.loading import catalogue_tables
 from computekg.ingest.changes import Changes, compare, stated_facts
 from computekg.ingest.editions import TableOutcome, merge
 from computekg.ingest.export_edits import edits_only
+from computekg.ingest.growth import build_within
 from computekg.ingest.reading import Reading, ReadOptions, read_inputs
 from computekg.ingest.upgrading import new_contradictions
+from computekg.limits import Limits
 from computekg.progress import Progress
 from computekg.rdf.triples import Graph
 from computekg.reasoner.check.findings import Finding, RefusedError, Severity
@@ -45,7 +47,10 @@ class Summary:
 class Committer:
     """If `expected` names snapshots, a change is refused unless one of them is still the current one."""
 
-    def __init__(self, store: LocalStore, progress: Progress, expected: Sequence[str] = ()) -> None:
+    def __init__(
+        self, store: LocalStore, progress: Progress, expected: Sequence[str] = (), limits: Limits | None = None
+    ) -> None:
+        self._limits = limits or Limits.from_environment()
         self._expected = expected
         self._store = store
         self._progress = progress
@@ -177,15 +182,14 @@ class Committer:
 
         The contradictions of `accepted`, by default the old record, are no reason to refuse it.
         """
-        assembly = assemble(new, self._progress)
-        graphs = stated_facts(assembly)
-        built = reason(assembly, self._progress)
+        limits = self._limits if returns_to is None else None
+        built, provenance, graphs = build_within(limits, new, self._store, self._progress)
         if contradictions := new_contradictions(built.findings, old if accepted is None else accepted):
             raise RefusedError(counted(len(contradictions), "contradiction"), contradictions)
         if vet:
             vet(built.graph)
         if gapless:
-            ours = [claims for claims in assembly.provenance.claims if claims.source.name in gapless]
+            ours = [claims for claims in provenance.claims if claims.source.name in gapless]
             gaps = [finding for finding in built.findings if finding.severity is Severity.GAP]
             if gaps := [gap for gap in gaps if any(claims.speaks_of(gap.iri or "") for claims in ours)]:
                 raise RefusedError(f"--strict found {counted(len(gaps), 'gap')}", gaps)

@@ -22,6 +22,8 @@ class LogEntry:
     time: datetime
     message: str
     sources: tuple[str, ...]
+    rolled_back_to: int | None = None
+    tags: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Commits(Handle):
         input_size_mb: float | None = None,
         input_memory_mb: float | None = None,
         input_timeout: float | None = None,
+        inferred_ratio: float | None = None,
     ) -> "Summary":
         """Reads files, folders and zips, and commits all of them or none."""
         from computekg.ingest.readers.options import ReadOptions, edition_day
@@ -59,10 +62,13 @@ class Commits(Handle):
         _require_one_of("date_order", date_order, "dmy", "mdy")
         _require_one_of("decimal", decimal, "point", "comma")
         limits = Limits.from_environment(
-            input_size_mb=input_size_mb, input_memory_mb=input_memory_mb, input_timeout=input_timeout
+            input_size_mb=input_size_mb,
+            input_memory_mb=input_memory_mb,
+            input_timeout=input_timeout,
+            inferred_ratio=inferred_ratio,
         )
         options = ReadOptions(source, edition_day(edition), limits, date_order, decimal, encoding)
-        return self._existing().ingest([Path(path) for path in paths], options, dry_run, strict, force)
+        return self._existing(limits).ingest([Path(path) for path in paths], options, dry_run, strict, force)
 
     def fetch(
         self, publisher: str = "epoch", *, base_url: str | None = None, dry_run: bool = False, force: bool = False
@@ -93,10 +99,14 @@ class Commits(Handle):
 
     def log(self) -> list[LogEntry]:
         """The commits that are kept, newest first."""
-        return [
-            LogEntry(c.number, c.id, c.time, c.message, tuple(sorted({table.source.name for table in c.tables})))
-            for c in self._store().log()
-        ]
+        entries, tags = [], self._store().tags()
+        for commit in self._store().log():
+            sources = tuple(sorted({table.source.name for table in commit.tables}))
+            names = tuple(tag.name for tag in tags if tag.commit.id == commit.id)
+            entries.append(
+                LogEntry(commit.number, commit.id, commit.time, commit.message, sources, commit.rolled_back_to, names)
+            )
+        return entries
 
     def verify(self, *, repair: bool = False) -> Verdict:
         """Checks every file of the store against its checksum; `repair` rebuilds from the record."""
@@ -107,9 +117,9 @@ class Commits(Handle):
         repairs = self._local.repair(build, progress=self._progress) if repair else []
         return Verdict([str(damage) for damage in self._local.verify()], repairs)
 
-    def _existing(self) -> "Committer":
+    def _existing(self, limits: Limits | None = None) -> "Committer":
         self._store()
-        return self._committer()
+        return self._committer(limits)
 
 
 def _require_one_of(parameter: str, given: str | None, *allowed: str) -> None:

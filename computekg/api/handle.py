@@ -73,13 +73,13 @@ class Handle:
             self._say(f"Created a store with the starter catalogue at {self.directory}")
         return self._local
 
-    def _committer(self) -> "Committer":
+    def _committer(self, limits: Limits | None = None) -> "Committer":
         # Reading commands must start quickly, so the build and the index are imported on first use.
         from computekg.ingest.commit import Committer
 
         self._require_current()
         self.close()
-        return Committer(self._local, self._progress)
+        return Committer(self._local, self._progress, limits=limits)
 
     def _require_current(self) -> None:
         if self._at is not None:

@@ -23,6 +23,7 @@ class Updating(Handle):
         query_text_mb: float | None = None,
         query_memory_mb: float | None = None,
         result_size_mb: float | None = None,
+        inferred_ratio: float | None = None,
     ) -> "Summary":
         """Runs a SPARQL update, or the one in a file, as one checked commit.
 
@@ -38,11 +39,12 @@ class Updating(Handle):
             query_text_mb=query_text_mb,
             query_memory_mb=query_memory_mb,
             result_size_mb=result_size_mb,
+            inferred_ratio=inferred_ratio,
         )
         self._require_current()
         text, store = _text_of(update), self._store()
         self.close()
-        committer = Committer(store, self._progress, [] if if_match is None else [if_match.strip('"')])
+        committer = Committer(store, self._progress, [] if if_match is None else [if_match.strip('"')], limits)
         return Updater(store, committer, limits, dry_run).update(Query(text, base_iri=LOCAL_BASE))
 
 

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from computekg.cli.findings import described, headline
-from computekg.cli.options import DryRun, TextOrJson, graph_of, limit
+from computekg.cli.options import DryRun, InferredRatio, TextOrJson, graph_of, limit
 from computekg.cli.terminal import emit_json, say, show, show_table
 from computekg.limits import Limits
 from computekg.wording import counted
 
 if TYPE_CHECKING:
+    from computekg.api.commits import LogEntry
     from computekg.ingest.changes import EntityChange
     from computekg.ingest.commit import Summary
 
@@ -55,6 +56,7 @@ def ingest(
     input_size_mb: Annotated[float | None, limit("Size of one file, unpacked.", Limits.input_size_mb, "MB")] = None,
     input_memory_mb: Annotated[float | None, limit("Memory for reading.", Limits.input_memory_mb, "MB")] = None,
     input_timeout: Annotated[float | None, limit("Time for reading.", Limits.input_timeout, "SECONDS")] = None,
+    inferred_ratio: InferredRatio = None,
 ) -> None:
     """Add tables or RDF in one commit. Each file is recognised by its content."""
     summary = graph_of(ctx).ingest(
@@ -70,6 +72,7 @@ def ingest(
         input_size_mb=input_size_mb,
         input_memory_mb=input_memory_mb,
         input_timeout=input_timeout,
+        inferred_ratio=inferred_ratio,
     )
     if form == "json":
         emit_json(summary)
@@ -111,8 +114,12 @@ def log(ctx: typer.Context, form: TextOrJson = "text") -> None:
     if form == "json":
         emit_json({"items": entries, "total": len(entries)})
     else:
-        rows = ((entry.commit, f"{entry.time:%Y-%m-%d %H:%M:%S %Z}", entry.message) for entry in entries)
+        rows = ((entry.commit, f"{entry.time:%Y-%m-%d %H:%M:%S %Z}", _titled(entry)) for entry in entries)
         show_table(("commit", "time", "message"), rows)
+
+
+def _titled(entry: "LogEntry") -> str:
+    return entry.message + (f" (tagged {', '.join(entry.tags)})" if entry.tags else "")
 
 
 def verify(

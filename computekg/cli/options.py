@@ -26,6 +26,7 @@ QueryFolders = Annotated[
     list[Path] | None,
     typer.Option("--queries", help="A folder of your own stored queries.", metavar="DIR", exists=True, file_okay=False),
 ]
+InferredRatio = Annotated[float | None, limit("Inferred statements for each stated one.", Limits.inferred_ratio, "N")]
 QueryTimeout = Annotated[float | None, limit("Time for a query.", Limits.query_timeout, "SECONDS")]
 QueryText = Annotated[float | None, limit("Size of a query's text.", Limits.query_text_mb, "MB")]
 QueryMemory = Annotated[float | None, limit("Memory for a query.", Limits.query_memory_mb, "MB")]

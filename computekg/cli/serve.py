@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from computekg.cli.options import graph_of, limit
+from computekg.cli.options import InferredRatio, graph_of, limit
 from computekg.limits import Limits
 
 
@@ -65,6 +65,7 @@ def serve(
     pending_mb: Annotated[
         float | None, limit("Size of all replies that wait to be sent.", Limits.pending_mb, "MB")
     ] = None,
+    inferred_ratio: InferredRatio = None,
 ) -> None:
     """Serve SPARQL, REST and the explorer over HTTP. Each option is also a COMPUTEKG_ variable."""
     graph_of(ctx).serve(**{name: None if value == () else value for name, value in ctx.params.items()})

@@ -67,7 +67,7 @@ class Job:
         return LocalStore(self.directory, lambda record: rebuild(record, silent, lambda message: None))
 
     def _committer(self) -> Committer:
-        return Committer(self._store(), silent, self.expected)
+        return Committer(self._store(), silent, self.expected, self.limits)
 
     def _updater(self) -> Updater:
         return Updater(self._store(), self._committer(), self.limits, self.dry_run)

@@ -3,6 +3,7 @@
 Classes and properties are completed one at a time, each after those that it draws on, so that most rules run once.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import partial
@@ -28,16 +29,25 @@ class _Step(NamedTuple):
     """Whether its own additions give it nothing more to do."""
 
 
-def infer(graph: Graph, axioms: Axioms) -> Graph:
-    """Adds to `graph` in place, and returns just the new statements."""
-    inference = _Inference(graph, axioms)
+class RunawayError(Exception):
+    """There would be too many inferences, most of them of `predicate`."""
+
+    def __init__(self, predicate: str) -> None:
+        super().__init__(predicate)
+        self.predicate = predicate
+
+
+def infer(graph: Graph, axioms: Axioms, most: float = math.inf) -> Graph:
+    """Adds to `graph` in place, and returns just the new statements. It stops as soon as they pass `most`."""
+    inference = _Inference(graph, axioms, most)
     inference.complete()
     inference.close_hierarchies()
     return inference.added
 
 
 class _Inference:
-    def __init__(self, graph: Graph, axioms: Axioms) -> None:
+    def __init__(self, graph: Graph, axioms: Axioms, most: float) -> None:
+        self._room = most
         self.graph = graph
         self.axioms = axioms
         self.extent = Extent(graph, axioms)
@@ -112,6 +122,13 @@ class _Inference:
             for term in new:
                 self.graph.add(term, RDF.type, rule.conclusion)
                 self.added.add(term, RDF.type, rule.conclusion)
+            self._use_room(len(new))
+
+    def _use_room(self, count: int) -> None:
+        self._room -= count
+        if self._room < 0:
+            sizes = {predicate: sum(map(len, pairs.values())) for predicate, pairs in self.added.by_predicate.items()}
+            raise RunawayError(max(sizes, key=sizes.__getitem__))
 
     def _give_value(self, rule: ValueRule) -> None:
         members = self.extent.meeting(THING, self.extent.instances(rule.condition))
@@ -121,7 +138,14 @@ class _Inference:
             self._extend(rule.role.iri, [(member, {rule.value}) for member in members])
 
     def _join(self, role: Role, path: Path) -> None:
-        self._extend(role.iri, list(self._composed(path).items()))
+        self._extend(role.iri, self._joined(path))
+
+    def _joined(self, path: Path) -> Iterator[tuple[Term, Set[Term]]]:
+        """Start by start, so that too many are refused before they fill the memory."""
+        if len(path) == 1:
+            return iter(list(self.extent.pairs(path[0]).items()))
+        starts, onward = list(self._composed(path[:-1]).items()), self.extent.pairs(path[-1])
+        return ((start, union(onward[end] for end in ends if end in onward)) for start, ends in starts)
 
     def _inherit(self, role: Role, leads: Sequence[Path]) -> None:
         """Gives each thing the values of all that it leads to; with the role itself as a lead, that is transitivity."""
@@ -153,14 +177,15 @@ class _Inference:
 
     def _run_on(self, role: Role, onward: Path) -> None:
         """Follows each value onward for as long as the path repeats."""
-        steps = self._composed(onward)
-        found: list[tuple[Term, Set[Term]]] = []
-        for start, values in self.extent.pairs(role).items():
+        self._extend(role.iri, self._reached(list(self.extent.pairs(role).items()), self._composed(onward)))
+
+    @staticmethod
+    def _reached(starts: list[tuple[Term, Set[Term]]], steps: Pairs) -> Iterator[tuple[Term, Set[Term]]]:
+        for start, values in starts:
             reached = frontier = set(values)
             while frontier := union(steps[term] for term in frontier if term in steps) - reached:
                 reached |= frontier
-            found.append((start, reached))
-        self._extend(role.iri, found)
+            yield start, reached
 
     def _composed(self, path: Path) -> Pairs:
         relation = self.extent.pairs(path[0])
@@ -181,6 +206,7 @@ class _Inference:
                 else:
                     added[subject] = new
                 self._changed.add(predicate)
+                self._use_room(len(new))
         if predicate in self._changed:
             self.extent.forget(predicate)
         for graph in (self.graph, self.added):
