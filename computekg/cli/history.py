@@ -56,12 +56,13 @@ def diff(
     b: Annotated[str | None, typer.Argument(help=_POINT, show_default="the newest")] = None,
     form: TextOrJson = "text",
 ) -> None:
-    """Show how the totals, the entities and their fields differ between two tags or commits."""
+    """Show how totals, entities and fields differ between two tags or commits; alone, the last commit's edits."""
     found = graph_of(ctx).diff(a, b)
     if form == "json":
         emit(found.reply().model_dump_json(indent=2))
         return
-    for total in found.totals:
+    # Alone, it gives the details of the summary that the last commit printed.
+    for total in found.totals if a else ():
         show(*_total_lines(total, found.totals))
     show(*(line for item in found.items for line in change_lines(item, None)))
     say(f"{counted(len(found.items), 'entity')} with differences.")
