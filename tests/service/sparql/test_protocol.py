@@ -226,8 +226,8 @@ def test_an_offer_to_upgrade_to_http2_does_not_lose_the_body(small_url):
     assert exchange(small_url, head, b"ASK", b" {}").split()[1] == b"200"
 
 
-def test_hints_come_in_a_header_also_from_the_cache(client):
+def test_hints_come_in_a_header_also_from_the_cache(small):
     for _ in range(2):
-        hint = ask(client, "ASK { id:acmé a ckg:Clustr }").headers["computekg-hint"]
+        hint = ask(small, "ASK { id:acmé a ckg:Clustr }").headers["computekg-hint"]
         assert hint.startswith("id:acm%C3%A9 is not in the graph. Did you mean id:acme? ckg:Clustr is not in")
-    assert "computekg-hint" not in ask(client, ASK).headers
+    assert "computekg-hint" not in ask(small, ASK).headers
