@@ -9,7 +9,7 @@ import json
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import cycle, islice
 from random import Random
 from string import Template
 from typing import Any
@@ -201,6 +201,15 @@ def _other_filters(digit: int) -> Callable[[World, Random], Iterator[Case]]:
     return lambda world, random: ({**case, "least": f"{case['least']}{digit}"} for case in _filters(world, random))
 
 
+def _selective_filters(digit: int) -> Callable[[World, Random], Iterator[Case]]:
+    """Countries from the smaller half. No order can make a pattern that most rows pass many times cheaper."""
+    names = {"ie": "Ireland", "es": "Spain", "pl": "Poland", "il": "Israel", "cl": "Chile"}
+    return lambda world, random: (
+        {**case, "country": code, "name": names[code]}
+        for case, code in zip(_other_filters(digit)(world, random), cycle(names))
+    )
+
+
 _NAMED = f"SELECT ?id ?name ?power_mw {{ {_CURRENT} ?f ckg:id ?id ; rdfs:label ?name . {_POWER}"
 _TOP_TEN = "} ORDER BY DESC(?power_mw) ?id LIMIT 10"
 _BY_COUNTRY, _IN_A_COUNTRY = QUESTIONS[2:4]
@@ -216,12 +225,21 @@ RANKINGS_AND_GROUPINGS = (
     ),
 )
 SELECTIVE_LAST = (
-    Question("rank, country last", QUESTIONS[1].rest, _RANKED, f"{_NAMED} {_IN_COUNTRY} {_TOP_TEN}", _other_filters(3)),
+    Question(
+        "rank, country's name last",
+        QUESTIONS[1].rest,
+        _RANKED,
+        f'{_NAMED} ?f ckg:country ?c . ?c rdfs:label "$name" {_TOP_TEN}',
+        _selective_filters(5),
+    ),
+    Question(
+        "rank, country last", QUESTIONS[1].rest, _RANKED, f"{_NAMED} {_IN_COUNTRY} {_TOP_TEN}", _selective_filters(3)
+    ),
     replace(
         _IN_A_COUNTRY,
         name="totals, country last",
         sparql=f"SELECT {_SUMS} {{ {_CURRENT} {_MW} {_IN_COUNTRY} }}",
-        cases=_other_filters(4),
+        cases=_selective_filters(4),
     ),
 )
 WORDINGS = (*RANKINGS_AND_GROUPINGS, *SELECTIVE_LAST)

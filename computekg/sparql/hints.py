@@ -1,5 +1,6 @@
 """Hints on terms in our namespaces that the graph does not have: they match nothing, and say nothing."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from itertools import islice
@@ -10,18 +11,20 @@ from computekg.sparql.parser import IRIS, Syntax
 
 _VOCABULARIES = ("ckg", "infra")
 _OURS = (*_VOCABULARIES, "id", "source", "graph")
+_USUAL_GUESSES = {"name": "rdfs:label", "label": "rdfs:label", "datacenter": "ckg:Site", "datacentre": "ckg:Site"}
+_BETWEEN_WORDS = re.compile(r"[-_]|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _MOST_HINTS = 5
 _MOST_CHECKED = 500
-_NOT_MATCHED = ("prologue", "construct_template")
 
 
 def hints(syntax: Syntax, database: Database | None) -> tuple[str, ...]:
     """Without a database, only the ontology's terms are checked."""
     used: dict[str, tuple[str, str]] = {}
+    unmatched = syntax.all("prologue", "construct_template")
     for node in sorted(syntax.all(*IRIS), key=lambda node: node.start)[:_MOST_CHECKED]:
         iri = syntax.iri(node) or ""
         name = _prefixed(iri)
-        if name and not any(above.kind in _NOT_MATCHED for above in node.ancestors()):
+        if name and not any(part.start <= node.start < part.end for part in unmatched):
             used[iri] = name
     unknown = (name for iri, name in used.items() if not _exists(iri, name, database))
     return tuple(_hint(prefix, local, database) for prefix, local in islice(unknown, _MOST_HINTS))
@@ -58,27 +61,31 @@ def _hint(prefix: str, local: str, database: Database | None) -> str:
         known = sorted(filter(None, (_prefixed(graph.value) for graph in database.disk.named_graphs())))
     elif database is not None and prefix == "id":
         known = [("id", each) for each in database.ids]
-    near = _nearest(local, known, by_words=prefix == "id")
-    if not near and prefix == "id":
-        near = _nearest(local, _vocabulary(), by_words=False)
+    near = _nearest(local, known) or (_nearest(local, _vocabulary()) if prefix == "id" else [])
+    if prefix in _VOCABULARIES and local.casefold() in _USUAL_GUESSES:
+        near = [_USUAL_GUESSES[local.casefold()]]
     missing = f"{prefix}:{local} is not in the {'ontology' if prefix in _VOCABULARIES else 'graph'}."
     return f"{missing} Did you mean {' or '.join(near)}?" if near else missing
 
 
-def _nearest(local: str, known: Sequence[tuple[str, str]], by_words: bool) -> list[str]:
-    """The same name in another case or prefix; else names that hold it; else a near spelling."""
+def _nearest(local: str, known: Sequence[tuple[str, str]]) -> list[str]:
+    """The same name under another prefix or in another case; else a slip; else names that hold its words."""
     from rapidfuzz import fuzz, process
 
     wanted, names = local.casefold().replace("_", "-"), [name.casefold() for _, name in known]
-    found = [at for at, name in enumerate(names) if name == wanted]
-    if not found:
-        found = [at for _, _, at in process.extract(wanted, names, scorer=fuzz.ratio, limit=1, score_cutoff=85)]
-    if not found and len(wanted) > 2:
-        words = set(wanted.split("-"))
-        holding = (
-            at for at, name in enumerate(names) if (words <= set(name.split("-")) if by_words else wanted in name)
-        )
-        found = sorted(holding, key=lambda at: (len(names[at]), names[at]))
-    if not found:
-        found = [at for _, _, at in process.extract(wanted, names, scorer=fuzz.ratio, limit=1, score_cutoff=70)]
+
+    def spelt_alike(least: int) -> list[int]:
+        return [at for _, _, at in process.extract(wanted, names, scorer=fuzz.ratio, limit=1, score_cutoff=least)]
+
+    def holding_its_words() -> list[int]:
+        words = _words(local)
+        found = (at for at, name in enumerate(names) if all(word in name for word in words))
+        return sorted((at for at in found if words <= _words(known[at][1])), key=lambda at: (len(names[at]), names[at]))
+
+    same = [at for at, (_, name) in enumerate(known) if name == local]
+    found = same or spelt_alike(90) or holding_its_words() or spelt_alike(70)
     return [":".join(known[at]) for at in found[:3]]
+
+
+def _words(name: str) -> set[str]:
+    return {word.casefold() for word in _BETWEEN_WORDS.split(name)}

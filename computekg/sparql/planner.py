@@ -41,9 +41,7 @@ def plan(syntax: Syntax, count: Count, has_dataset: bool) -> None:
     """The counts are the default graph's, which resembles the named graphs well enough to break ties."""
     for group in syntax.all("group_graph_pattern"):
         for blocks in _runs(group):
-            patterns = _patterns(blocks, syntax)
-            # From a constant subject the engine starts well by itself.
-            if not 0 < len(patterns) <= _MOST_PATTERNS or any(each.subject[0] != "?" for each in patterns):
+            if not 0 < len(patterns := _patterns(blocks, syntax)) <= _MOST_PATTERNS:
                 continue
             may_force = not has_dataset and _opens_query(blocks[0], group, syntax)
             if text := _planned(patterns, group if may_force else None, syntax, count):
@@ -59,18 +57,23 @@ def _runs(group: Node) -> Iterator[list[Node]]:
 
 
 def _patterns(blocks: Sequence[Node], syntax: Syntax) -> list[_Pattern]:
-    """None at all if the blocks hold a blank node, a list or an unknown prefix."""
+    """None at all if the blocks hold a blank node, a list or an unknown prefix, or a constant subject.
+
+    From that the engine starts well by itself.
+    """
     patterns = []
     for same_subject in (child for block in blocks for child in block.of_kind("triples_same_subject")):
         subject, properties = same_subject.children[0], same_subject.children[-1]
-        if not (start := _term(subject, syntax)):
+        if not subject.variable:
             return []
         for verb, values in (each.children for each in properties.of_kind("property")):
             iri = syntax.iri(verb)
             for value in values.children[::2]:
                 if not (end := _term(value, syntax)):
                     return []
-                patterns.append(_Pattern(start, f"<{iri}>", end, f"{subject} {verb} {value}", iri is None))
+                patterns.append(
+                    _Pattern(f"?{subject.variable}", f"<{iri}>", end, f"{subject} {verb} {value}", iri is None)
+                )
     return list(dict.fromkeys(patterns))
 
 

@@ -27,6 +27,8 @@ def database(tmp_path_factory):
             "id:H100 is not in the graph. Did you mean id:accelerator-nvidia-h100?",
         ),
         ("GRAPH source:top50 {}", "source:top50 is not in the graph. Did you mean source:top500?"),
+        ("?s infra:country ?c", "infra:country is not in the ontology. Did you mean ckg:country?"),
+        ("?s ckg:name ?n", "ckg:name is not in the ontology. Did you mean rdfs:label?"),
         ("?s ckg:qqqq ?o", "ckg:qqqq is not in the ontology."),
     ],
 )
