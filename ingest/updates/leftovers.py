@@ -27,7 +27,10 @@ def check_deletions(recording: Recording, after: Graph | None) -> list[str]:
     named &= {s for s, p, o in recording.must_go if p in _OF_IDENTITY and _is_stated(recording.holders((s, p, o)))}
     left = [s for s in left if not (s[0] in named and (s[1] in _OF_IDENTITY or DERIVED_GRAPH in recording.holders(s)))]
     if left:
-        findings = list(_findings(left[:_MOST_EXPLAINED], recording, after))
+        # An entity that stays is the cause of all else that stays of it.
+        staying = {subject for subject, predicate, _ in left if predicate == CKG.id}
+        causes = [statement for statement in left if statement[0] not in staying or statement[1] == CKG.id]
+        findings = list(_findings(causes[:_MOST_EXPLAINED], recording, after))
         raise RefusedError(f"{counted(len(left), 'deleted statement')} would still hold", findings)
     return [f"{local_name(subject)} stays in the graph, since other statements name it." for subject in sorted(named)]
 
@@ -60,7 +63,7 @@ def _findings(left: Iterable[Triple], recording: Recording, after: Graph) -> Ite
             f"{in_words(statement)} {cause}.",
             entity=after.text(subject, CKG.id) or local_name(subject),
             iri=subject,
-            name=after.text(subject, RDFS.label),
+            name=after.text(subject, RDFS.label) or local_name(subject),
             property=local_name(predicate),
             property_iri=predicate,
             values=tuple(facts),

@@ -1,6 +1,7 @@
 """Puts what an update asks for into the record."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
@@ -18,7 +19,7 @@ from computekg.ontology.documents import ontology_triples
 from computekg.rdf.literals import literal
 from computekg.rdf.ntriples import write_lines
 from computekg.rdf.terms import CKG, RDF, source_graph, source_name
-from computekg.rdf.triples import Graph, Literal, Term, Triple, is_blank, ntriples
+from computekg.rdf.triples import Graph, Literal, Term, Triple, from_oxigraph, is_blank, ntriples
 from computekg.reasoner.owl.datatypes import identity
 from computekg.store.record import EditionBasis, Record, Source, Table
 from computekg.store.snapshots import LocalSnapshot, open_database
@@ -56,6 +57,7 @@ class Recording:
         changes = requested.sources
         for statement in requested.everywhere:
             self._delete_everywhere(statement, requested)
+        self.retracted += self._next_in_line(requested)
         for name, change in sorted(changes.items()):
             if change.cleared:
                 self._tables = [table for table in self._tables if table.source.name != name]
@@ -92,6 +94,27 @@ class Recording:
                     f"If that source is yours, delete it from GRAPH <{source_graph(min(others))}>."
                 )
             self.retracted.append(statement)
+
+    def _next_in_line(self, requested: Requested) -> list[Triple]:
+        """The values that lost to those now retracted, and would take their place though the update asked for none."""
+        retracted = set(map(key_of, self.retracted))
+        inserted = (statement for change in requested.sources.values() for statement in change.inserted)
+        replaced = {(subject, predicate) for subject, predicate, value in inserted if isinstance(value, Literal)}
+        found: list[Triple] = []
+        for subject, predicate in {statement[:2] for statement in self.retracted} - replaced:
+            values = self._values(subject, predicate)
+            shown = {key_of((subject, predicate, value)) for value in values.pop(_DEFAULT_GRAPH, ())}
+            if shown and shown <= retracted:
+                stated = {value for graph, own in values.items() if source_name(graph) for value in own}
+                found += (s for value in stated if key_of(s := (subject, predicate, value)) not in shown)
+        return [statement for statement in found if not is_blank(statement[2])]
+
+    def _values(self, subject: str, predicate: str) -> dict[str, set[Term]]:
+        """By graph."""
+        pattern, values = quad_of((subject, predicate, subject), None), defaultdict(set)
+        for quad in self._database.quads_for_pattern(pattern.subject, pattern.predicate, None, None):
+            values[getattr(quad.graph_name, "value", _DEFAULT_GRAPH)].add(from_oxigraph(quad.object))
+        return values
 
     def _remove(self, name: str, deleted: set[Triple]) -> None:
         """A statement can be named as it was written, or as its source's graph shows it."""
@@ -171,9 +194,7 @@ class Recording:
         extended = set()
         for statement in fresh:
             if statement[1] in whole and isinstance(statement[2], str) and not is_blank(statement[0]):
-                quad = quad_of(statement, None)
-                stating = self._database.quads_for_pattern(quad.subject, quad.predicate, None, None)
-                sources = set(filter(None, (source_name(getattr(q.graph_name, "value", "")) for q in stating)))
+                sources = set(filter(None, map(source_name, self._values(*statement[:2]))))
                 extended |= {statement[:2]} if sources and name not in sources else set()
         return extended
 
