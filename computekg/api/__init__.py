@@ -6,7 +6,8 @@ from computekg.api.commits import Commits
 from computekg.api.exporting import Exporting
 from computekg.api.history import History
 from computekg.api.querying import Querying
+from computekg.api.updating import Updating
 
 
-class KnowledgeGraph(Answers, Checking, Commits, History, Querying, Exporting):
+class KnowledgeGraph(Answers, Checking, Commits, History, Querying, Updating, Exporting):
     """A store. Each call sees the newest commit; the first call on a missing store creates it, as `init` does."""

@@ -1,12 +1,23 @@
 """The commands that change a store, or look into its history."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from computekg.cli.findings import described, headline
-from computekg.cli.options import DryRun, InferredRatio, TextOrJson, graph_of, limit
+from computekg.cli.options import (
+    DryRun,
+    InferredRatio,
+    QueryMemory,
+    QueryText,
+    QueryTimeout,
+    ResultSize,
+    TextOrJson,
+    graph_of,
+    limit,
+)
 from computekg.cli.terminal import emit_json, say, show, show_table
 from computekg.limits import Limits
 from computekg.wording import counted
@@ -89,6 +100,35 @@ def fetch(
 ) -> None:
     """Download Epoch AI's current files and ingest them."""
     _report(graph_of(ctx).fetch(publisher, base_url=base_url, dry_run=dry_run, force=force), dry_run)
+
+
+def update(
+    ctx: typer.Context,
+    text: Annotated[str, typer.Argument(help="A SPARQL update, a file, or - for standard input.", metavar="UPDATE")],
+    dry_run: DryRun = False,
+    if_match: Annotated[
+        str | None, typer.Option(help="Refuse unless this snapshot is still the current one.", metavar="SNAPSHOT")
+    ] = None,
+    form: TextOrJson = "text",
+    query_timeout: QueryTimeout = None,
+    query_text_mb: QueryText = None,
+    query_memory_mb: QueryMemory = None,
+    result_size_mb: ResultSize = None,
+) -> None:
+    """Change the graph by a SPARQL update, in one checked commit."""
+    summary = graph_of(ctx).update(
+        sys.stdin.read() if text == "-" else text,
+        dry_run=dry_run,
+        if_match=if_match,
+        query_timeout=query_timeout,
+        query_text_mb=query_text_mb,
+        query_memory_mb=query_memory_mb,
+        result_size_mb=result_size_mb,
+    )
+    if form == "json":
+        emit_json(summary)
+    else:
+        _report(summary, dry_run)
 
 
 def remove(

@@ -44,7 +44,7 @@ app = typer.Typer(
 )
 
 _PANELS = {
-    "Load": (commits.init, commits.ingest, commits.fetch, commits.remove),
+    "Load": (commits.init, commits.ingest, commits.fetch, commits.update, commits.remove),
     "Ask": (query, check),
     "Share": (serve, mcp, exporting.export, exporting.publish),
     "History": (commits.log, history.tag, history.diff, commits.rollback, commits.verify),
