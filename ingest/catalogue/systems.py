@@ -3,7 +3,8 @@
 from functools import cache
 
 from computekg.ingest.catalogue.loading import catalogue_tables
-from computekg.ingest.identity.names import match_key, split_id
+from computekg.ingest.identity.ids import split_id
+from computekg.rdf.names import match_key
 from computekg.rdf.terms import CKG, ID, RDFS, SKOS
 from computekg.rdf.triples import Graph, Literal
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from computekg.ingest.identity.names import brands_clash, match_key
 from computekg.ontology.kinds import ANY_KIND
+from computekg.rdf.names import brands_clash, match_key
 
 
 class Aliases:

@@ -6,13 +6,14 @@ from functools import partial
 
 from computekg.ingest.catalogue.loading import built_in_aliases
 from computekg.ingest.identity.aliases import Aliases
+from computekg.ingest.identity.ids import id_for, split_id
 from computekg.ingest.identity.individuals import Individual
 from computekg.ingest.identity.mentions import Mentions, StatedAlias
-from computekg.ingest.identity.names import family_name, id_for, match_key, split_id
 from computekg.ingest.identity.registry import Entity, Registry
 from computekg.ingest.identity.users_aliases import interpret
 from computekg.ingest.statements import Mention
 from computekg.ontology.kinds import ANY_KIND
+from computekg.rdf.names import family_name, match_key
 from computekg.rdf.terms import ID
 from computekg.rdf.triples import is_blank
 from computekg.reasoner.check.findings import Finding

@@ -5,9 +5,9 @@ from itertools import chain
 from typing import NamedTuple
 
 from computekg.ingest.identity.individuals import Individual, Vocabulary
-from computekg.ingest.identity.names import without_id_prefix
 from computekg.ingest.statements import NAME, ROW, Mention, mention_of
 from computekg.rdf.literals import number_of
+from computekg.rdf.names import without_id_prefix
 from computekg.rdf.terms import CKG, OWL, RDF
 from computekg.rdf.triples import Literal, Term, Triple, is_blank
 from computekg.reasoner.check.findings import Finding, Severity

@@ -6,9 +6,9 @@ from rapidfuzz import fuzz, process
 
 from computekg.ingest.build.provenance import Provenance
 from computekg.ingest.identity.identify import Identities
-from computekg.ingest.identity.names import match_key
 from computekg.ingest.identity.registry import Entity, Registry
 from computekg.ontology.kinds import ANY_KIND, FACILITY_KINDS, KINDS
+from computekg.rdf.names import match_key
 from computekg.rdf.terms import ID
 from computekg.reasoner.check.findings import Finding, Severity
 from computekg.store.record import Tier

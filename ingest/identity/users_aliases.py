@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from computekg.ingest.identity.aliases import Aliases
 from computekg.ingest.identity.mentions import StatedAlias
-from computekg.ingest.identity.names import match_key
 from computekg.ingest.identity.registry import Entity, Registry
 from computekg.ontology.kinds import ANY_KIND, KINDS
+from computekg.rdf.names import match_key
 from computekg.reasoner.check.findings import Finding, Severity
 
 

@@ -1,21 +1,17 @@
 """Every entity's id, name and kind, and the number by which the rest of the index knows it."""
 
-import unicodedata
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from threading import Lock
 
 from computekg.analysis.replies import Named
 from computekg.ontology.kinds import ANY_KIND
+from computekg.rdf.driver_names import chip_spellings
 from computekg.rdf.literals import text_of
-from computekg.rdf.terms import CKG, ID, RDFS, SKOS, compact, local_name
+from computekg.rdf.names import brands_clash, folded, match_key, without_id_prefix
+from computekg.rdf.terms import CKG, OWL, RDFS, SKOS, compact, local_name
 from computekg.rdf.triples import Literal, Term
 from computekg.store.backend import Snapshot
-
-
-def folded(name: str) -> str:
-    """A name without its letter case and spacing."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 class Directory:
@@ -107,9 +103,15 @@ class Directory:
 
     @cached_property
     def by_name(self) -> tuple[dict[str, list[int]], ...]:
-        """Entities by former id, by label and by alias: the order in which they are tried."""
+        """Entities by former id or outside IRI, by label, by alias, and by kind and `match_key`."""
         labels = {node: [self.names[node]] for node in range(self.size)}
-        return _inverted(self.former_ids, str), _inverted(labels, folded), _inverted(self.aliases, folded)
+        keys = {
+            node: [f"{kind}/{match_key(kind, name)}" for name in (self.names[node], *self.aliases.get(node, ()))]
+            for kind, nodes in self._by_kind.items()
+            for node in nodes
+        }
+        by_former_id = _inverted(self.texts(OWL.sameAs), str) | _inverted(self.former_ids, str)
+        return by_former_id, _inverted(labels, folded), _inverted(self.aliases, folded), _inverted(keys, str)
 
     def matches(self, text: str, kinds: Collection[str] = ()) -> list[int]:
         """The entities of these kinds that the text stands for, by the most exact way that finds any."""
@@ -123,13 +125,19 @@ class Directory:
 
     def _candidates(self, text: str) -> Iterator[list[int]]:
         iri = text.removeprefix("<").removesuffix(">")
-        entity_id = iri.removeprefix(ID.base).removeprefix("id:")
+        entity_id = without_id_prefix(iri)
         yield [node for node in (self._by_id.get(entity_id), self.entity(iri)) if node is not None]
-        by_former_id, by_label, by_alias = self.by_name
+        by_former_id, by_label, by_alias, _ = self.by_name
         yield by_former_id.get(entity_id, [])
         yield by_label.get(folded(text), [])
         yield by_alias.get(folded(text), [])
         yield [self._by_id[entity_id.lower()]] if entity_id.lower() in self._by_id else []
+        yield [node for kind in self._by_kind for node in self._alike(kind, text)]
+        yield from (self._alike("accelerator", spelling) for spelling in chip_spellings(text))
+
+    def _alike(self, kind: str, name: str) -> list[int]:
+        found = self.by_name[-1].get(f"{kind}/{match_key(kind, name)}", [])
+        return [node for node in found if not brands_clash(kind, self.names[node], name)]
 
 
 def _inverted(texts: dict[int, list[str]], key: Callable[[str], str]) -> dict[str, list[int]]:

@@ -6,9 +6,10 @@ import pytest
 
 from computekg.ingest.catalogue.loading import built_in_aliases, catalogue_tables
 from computekg.ingest.identity.countries import find_country
-from computekg.ingest.identity.names import id_for, match_key, split_id
+from computekg.ingest.identity.ids import id_for, split_id
 from computekg.ontology.documents import ontology_triples
 from computekg.ontology.kinds import KINDS
+from computekg.rdf.names import match_key
 from computekg.rdf.terms import CKG, ID, INFRA, RDF, RDFS
 from computekg.rdf.triples import Graph, Literal, is_blank
 from computekg.reasoner.owl.axioms import read_axioms

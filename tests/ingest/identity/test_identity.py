@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from pyoxigraph import NamedNode
 
 from computekg.ingest.identity.aliases import Aliases
-from computekg.ingest.identity.names import family_name, id_for, match_key
+from computekg.ingest.identity.ids import id_for
+from computekg.rdf.names import family_name, match_key
 from computekg.rdf.terms import CKG, ID, INFRA, OWL, RDF
 from tests.ingest.building import CLUSTERS, HARDWARE, Built, tables
 

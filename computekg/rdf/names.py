@@ -1,11 +1,9 @@
-"""Spellings: the forms in which names are compared, and the ids made from them."""
+"""The forms in which names are compared, by ingest and by every question alike."""
 
-import hashlib
 import re
 import unicodedata
 from functools import lru_cache
 
-from computekg.ontology.kinds import KINDS
 from computekg.rdf.terms import ID
 
 _LEGAL_FORMS = frozenset(
@@ -24,7 +22,6 @@ _VARIANT = re.compile(r"\b(SXM\d?|PCI-?E|PCle|NVL\d*|HGX|DGXS?|OAM|Superchip|HBM
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 _ACCENT = re.compile("[\u0300-\u036f\ufe00-\ufe0f\U000e0100-\U000e01ef]")  # And variation selectors.
 _SPACE_NOT_BETWEEN_DIGITS = re.compile(r"(?<!\d) | (?!\d)")
-_PREFIXES = {kind: kind.replace("_", "-") + "-" for kind in KINDS} | {"organization": ""}
 
 
 def folded(name: str) -> str:
@@ -33,7 +30,7 @@ def folded(name: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _words(name: str) -> tuple[str, ...]:
+def words_of(name: str) -> tuple[str, ...]:
     text = name.replace("+", " plus ")
     if text.isascii():
         return tuple(_ASCII_WORD.findall(text.lower()))
@@ -41,17 +38,9 @@ def _words(name: str) -> tuple[str, ...]:
     return tuple("".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in text).split())
 
 
-def short_hash(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:6]
-
-
-def slug(name: str) -> str:
-    return "-".join(_words(name)) or short_hash(name)
-
-
 def match_key(kind: str, name: str) -> str:
     """What is left of a name without case, accents, punctuation, legal forms and chip brands."""
-    words = list(_words(name))
+    words = list(words_of(name))
     if kind == "organization":
         while len(words) > 1 and words[-1] in _LEGAL_FORMS:
             words.pop()
@@ -67,7 +56,7 @@ def brands_clash(kind: str, one: str, other: str) -> bool:
     """Whether two chip names, alike without their brands, name different vendors."""
     if kind != "accelerator":
         return False
-    first, second = ({_BRANDS[word] for word in _words(name) if word in _BRANDS} for name in (one, other))
+    first, second = ({_BRANDS[word] for word in words_of(name) if word in _BRANDS} for name in (one, other))
     return bool(first and second and not first & second)
 
 
@@ -75,21 +64,9 @@ def family_name(chip: str) -> str | None:
     """A chip's name without its form and memory size, or None if it names neither."""
     stem, removed = _VARIANT.subn(" ", chip)
     stem = " ".join(re.sub(r"\([\s,/-]*\)", " ", stem).split()).strip(" -,/")
-    return stem if removed and any(word not in _CHIP_FILLERS for word in _words(stem)) else None
-
-
-def id_for(kind: str, name: str, key: str = "") -> str:
-    return _PREFIXES[kind] + slug(name) + (f"-{slug(key)}" if key else "")
+    return stem if removed and any(word not in _CHIP_FILLERS for word in words_of(stem)) else None
 
 
 def without_id_prefix(name: str) -> str:
     """People copy an id from a query's answer as `id:tsmc`, or as the whole IRI."""
     return name.removeprefix("id:").removeprefix(ID.base) or name
-
-
-def split_id(entity_id: str) -> tuple[str, str]:
-    """The kind that an id starts with, and the rest of it. An id with no such start is an organisation's."""
-    for kind, prefix in _PREFIXES.items():
-        if prefix and entity_id.startswith(prefix) and entity_id != prefix:
-            return kind, entity_id.removeprefix(prefix)
-    return "organization", entity_id
