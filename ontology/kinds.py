@@ -27,6 +27,8 @@ PART_CLASSES = frozenset({CKG.ChipAllocation, CKG.Observation, CKG.ChipObservati
 """Their members are no entities: each holds some facts of the one entity that links to it."""
 
 FACILITY_KINDS = ("cluster", "site", "hpc_system")
+BUILDOUT_KINDS = ("site", "cluster", "hpc_system")
+"""A buildout's figures are those of the first of these kinds of which any facility counts in it."""
 ANY_KIND = "entity"
 ESTATE_KINDS = (*FACILITY_KINDS, "component", "service")
 

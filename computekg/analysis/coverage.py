@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from datetime import date
 
-from computekg.analysis.index.arrays import Mask
 from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.index.stock import quarter_on
 from computekg.analysis.parameters import FacilityFilters
-from computekg.analysis.replies import Coverage, World
+from computekg.analysis.replies import Coverage, Tally, World
 from computekg.analysis.selection import Criteria, Selection
 from computekg.ontology.kinds import FACILITY_KINDS
 from computekg.ontology.tenants import ROLES
@@ -26,11 +25,11 @@ def coverage_of(
     selection: Selection,
     *,
     excluded: Mapping[str, int] | None = None,
-    within: Mask | None = None,
+    other_kinds: dict[str, Tally] | None = None,
     day: date | None = None,
     remark: str = "",
 ) -> Coverage:
-    """`within` narrows the other kinds' tallies as the question narrowed its own; `day` stands in for `as_of`."""
+    """`other_kinds` is for a question that narrows their tallies as it does its own; `day` stands in for `as_of`."""
     kind, day = selection.table.kind, day or criteria.filters.as_of
     history = criteria.index.histories[kind]
     world = world_on(criteria.index, kind, day)
@@ -44,7 +43,8 @@ def coverage_of(
         note=" ".join(filter(None, notes)),
         excluded=dict(selection.counted.excluded if excluded is None else excluded),
         world=world,
-        other_kinds={other: criteria.select(other, day).tally(within) for other in FACILITY_KINDS if other != kind},
+        other_kinds=other_kinds
+        or {other: criteria.select(other, day).tally() for other in FACILITY_KINDS if other != kind},
     )
 
 

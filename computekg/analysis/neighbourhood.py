@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from computekg.analysis.index.links import Link, LinksOf, by_subject
 from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.replies import Named
 from computekg.rdf.terms import INFRA
+from computekg.reasoner.loss.links import Link, LinksOf, by_subject
 
 DEEPEST = 6
 _MOST_OF_A_KIND = 5
@@ -53,7 +53,7 @@ class Part(NamedTuple):
 @kept
 def _dependents(index: Index) -> LinksOf:
     entering: dict[int, list[Link]] = {}
-    for links in index.supply().graph.leaving.values():
+    for links in index.dependencies().leaving.values():
         for link in links:
             entering.setdefault(link.object, []).append(link)
     return entering
@@ -66,7 +66,7 @@ def _parts(index: Index) -> LinksOf:
 
 def neighbourhood(index: Index, subject: int) -> Neighbourhood:
     """Its direct dependents, and the links on shortest paths from it. What lies behind a crowd is not followed."""
-    leaving = index.supply().graph.leaving
+    leaving = index.dependencies().leaving
     found = Neighbourhood([Stop(0, index.directory.kinds[subject], index.directory.named(subject), 1, ())])
     entering = [link for link in _dependents(index).get(subject, ()) if link.subject != subject]
     dependents = _add_layer(index, found, -1, [(link.subject, link) for link in entering])
@@ -83,7 +83,7 @@ def neighbourhood(index: Index, subject: int) -> Neighbourhood:
 
 def _add_layer(index: Index, found: Neighbourhood, layer: int, arrivals: Iterable[tuple[int, Link]]) -> dict[int, int]:
     """Gives each node's place among the stops. Of a crowd, those through which most else is reached stay apart."""
-    directory, onward = index.directory, _dependents(index) if layer < 0 else index.supply().graph.leaving
+    directory, onward = index.directory, _dependents(index) if layer < 0 else index.dependencies().leaving
     by_kind: dict[str, dict[int, list[Link]]] = {}
     for node, link in arrivals:
         by_kind.setdefault(directory.kinds[node], {}).setdefault(node, []).append(link)

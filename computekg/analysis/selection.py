@@ -66,10 +66,8 @@ class Selection:
         leave_out(included, NESTED)
         return Counted(mask, excluded)
 
-    def tally(self, within: Mask | None = None) -> Tally:
-        """Of the counted facilities, or of those among them that are `within` a mask over all kinds."""
-        counted = self.counted.mask
-        return self.state.sums.tally(counted if within is None else counted & within[self.table.span])
+    def tally(self) -> Tally:
+        return self.state.sums.tally(self.counted.mask)
 
 
 class Criteria:
@@ -92,8 +90,8 @@ class Criteria:
 
     def select(self, kind: str | None = None, day: date | None = None) -> Selection:
         kind, day = kind or self.filters.kind, day or self.filters.as_of
-        table = self.index.tables[kind]
-        state = self.index.histories[kind].on(day) if day else table.present
+        table = self.index.all_tables[kind]
+        state = self.index.histories[kind].on(day) if day and kind in self.index.histories else table.present
         if not table.size:
             return Selection(table, state, state.current, {})
         listed = self._undated_filters(table)
@@ -181,7 +179,7 @@ def _stated_by(index: Index) -> dict[str, dict[str, Ints]]:
             source: ints(table.positions[node] for node in nodes if node in table.positions)
             for source, nodes in index.sources.subjects.items()
         }
-        for kind, table in index.tables.items()
+        for kind, table in index.all_tables.items()
     }
 
 

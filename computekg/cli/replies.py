@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 from functools import singledispatch
 
-from computekg.analysis.answers.chokepoints import Chokepoints
 from computekg.analysis.answers.compare import Compare
 from computekg.analysis.answers.dependencies import Dependencies
 from computekg.analysis.answers.entities import EntityReply
 from computekg.analysis.answers.estimates import Estimate
-from computekg.analysis.answers.impact import Impact
 from computekg.analysis.answers.stock import Stock, StockGroup
 from computekg.analysis.answers.totals import Totals
 from computekg.analysis.answers.why import Statement, Why
 from computekg.analysis.flat import flat_table
-from computekg.analysis.replies import SUMMED, Coverage, Listing, Reply, Step, Tally
+from computekg.analysis.replies import SUMMED, Coverage, Listing, Reply, Tally
 from computekg.cli.findings import described
+from computekg.cli.loss import grow, show_chokepoints, show_impact
 from computekg.cli.terminal import Branches, say, show, show_table, show_tree, written
 from computekg.wording import counted
 
@@ -124,51 +123,19 @@ def _show_entity(reply: EntityReply) -> None:
     show(*described(reply.findings, None))
 
 
-def _grow(branches: Branches, path: Sequence[Step]) -> None:
-    for step in path:
-        branches = branches.setdefault(f"{step.relation} {step.to_name}  [{step.source}]", {})
-
-
 @_show_own_way.register
 def _show_dependencies(reply: Dependencies) -> None:
     branches: Branches = {}
     for item in reply.items:
-        _grow(branches, item.path)
+        grow(branches, item.path)
     show_tree(reply.subject.name, branches or {"no known dependency": {}})
     for evidenced, words in ((True, "and evidenced"), (False, "but not evidenced")):
         if classes := dict.fromkeys(item.class_ for item in reply.expected if item.evidenced == evidenced):
             show("", f"Expected by the ontology {words}: {', '.join(classes)}")
 
 
-@_show_own_way.register
-def _show_impact(reply: Impact) -> None:
-    verdicts = ("affected", "other_suppliers", "unknown")
-    _show_tallies(f"without {reply.target.name}", [(verdict, getattr(reply, verdict)) for verdict in verdicts])
-    exposed, labelled = written(reply.affected.chips_exposed), reply.affected.model_labelled
-    show("", f"Chips exposed: {exposed}. Affected only through a model-labelled link: {labelled:,}.", "")
-    branches: Branches = {}
-    for item in reply.items:
-        size = "" if item.h100_equivalents is None else f", {written(item.h100_equivalents)} H100 equivalents"
-        _grow(branches.setdefault(f"{item.name} ({item.id}{size})", {}), item.path)
-    show_tree(reply.verdict, branches)
-
-
-@_show_own_way.register
-def _show_chokepoints(reply: Chokepoints) -> None:
-    rows = [
-        (
-            item.name,
-            item.kind,
-            None if item.share is None else item.share * 100,
-            item.affected.count,
-            getattr(item.affected, reply.measure),
-            item.model_labelled,
-            item.market_share_percent,
-            "; ".join(other.name for other in item.alternatives[:3]),
-        )
-        for item in reply.items
-    ]
-    show_table(("name", "kind", "share %", "count", reply.measure, "model_labelled", "market %", "alternatives"), rows)
+_show_own_way.register(show_impact)
+_show_own_way.register(show_chokepoints)
 
 
 @_show_own_way.register

@@ -1,10 +1,13 @@
 """Walks over directed graphs, without recursion, so that no chain is too long."""
 
 from collections import deque
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from heapq import heappop, heappush
+from itertools import count
 from typing import TypeVar
 
 Node = TypeVar("Node", bound=Hashable)
+Edge = TypeVar("Edge")
 
 
 def reachable(starts: Iterable[Node], edges: Mapping[Node, Iterable[Node]]) -> dict[Node, Node]:
@@ -26,6 +29,23 @@ def way_to(end: Node, before: Mapping[Node, Node]) -> list[Node]:
     while way and before[way[-1]] != way[-1]:
         way.append(before[way[-1]])
     return way[::-1]
+
+
+def cheapest(
+    starts: Iterable[Node], leaving: Callable[[Node], Iterable[tuple[int, Node, Edge]]]
+) -> dict[Node, tuple[int, Edge | None]]:
+    """Dijkstra's algorithm: each node's cost and last edge. `leaving` gives a cost, an end and an edge."""
+    order = count()
+    waiting: list[tuple[int, int, Node, Edge | None]] = [(0, next(order), start, None) for start in starts]
+    settled: dict[Node, tuple[int, Edge | None]] = {}
+    while waiting:
+        spent, _, node, last = heappop(waiting)
+        if node not in settled:
+            settled[node] = spent, last
+            for cost, end, edge in leaving(node):
+                if end not in settled:
+                    heappush(waiting, (spent + cost, next(order), end, edge))
+    return settled
 
 
 def components(edges: Mapping[Node, Iterable[Node]]) -> Iterator[list[Node]]:

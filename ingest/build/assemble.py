@@ -8,6 +8,7 @@ from computekg.ingest.build.bare_rows import bare_rows
 from computekg.ingest.build.chip_sums import stale_equivalents, uneven_chip_sums
 from computekg.ingest.build.claims import Claims
 from computekg.ingest.build.counting import places_in_totals
+from computekg.ingest.build.dependence import add_critical_dependencies
 from computekg.ingest.build.derive import derive
 from computekg.ingest.build.estate import add_up
 from computekg.ingest.build.gpus import gpus
@@ -100,8 +101,10 @@ def reason(assembly: Assembly, progress: Progress = silent) -> Build:
     sources = list(provenance.source_descriptions())
     graph.update(chain(ontology_triples(), sources))
     axioms = read_axioms(graph)
+    entities = assembly.identities.registry.entities
+    unmet_needs = add_critical_dependencies(graph, assembly.derived, entities, axioms, provenance)
     inferred = infer(graph, axioms)
-    placed = list(places_in_totals(assembly.identities.registry.entities, graph))
+    placed = list(places_in_totals(entities, graph))
     graph.update(placed)
     progress("Checking", 0, None)
     found = chain(
@@ -111,6 +114,7 @@ def reason(assembly: Assembly, progress: Progress = silent) -> Build:
         assembly.resolution.disagreements,
         assembly.resolution.corrections.doubts(graph),
         assembly.warnings,
+        unmet_needs,
         provenance.row_warnings(),
         uneven_chip_sums(graph, provenance),
         bare_rows(provenance),

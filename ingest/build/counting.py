@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from computekg.ingest.build.provenance import Provenance
 from computekg.ingest.identity.registry import Entity
-from computekg.ontology.kinds import FACILITY_KINDS, UNBUILT_STATUSES
+from computekg.ontology.kinds import BUILDOUT_KINDS, FACILITY_KINDS, UNBUILT_STATUSES
 from computekg.rdf.literals import date_of, literal, number_of
 from computekg.rdf.terms import CKG, INFRA
 from computekg.rdf.triples import Graph, Literal, Triple
@@ -62,6 +62,23 @@ def _currency(facility: Entity, graph: Graph) -> Iterator[Triple]:
         yield iri, CKG.isCounted, literal(has_served if is_cluster else is_target or current == _TRUE)
 
 
+def _counts_now(facility: str, graph: Graph) -> bool:
+    return graph.value(facility, CKG.isCurrent) == _TRUE and not graph.objects(facility, CKG.leftOutOfTotals)
+
+
+def counted_in_buildouts(entities: list[Entity], graph: Graph) -> Iterator[Triple]:
+    """A buildout's sites that count, or if it has none, its clusters, or else its HPC systems."""
+    graph.by_predicate.pop(CKG.countsFacility, None)
+    members: dict[str, dict[str, list[str]]] = {}
+    for entity in entities:
+        for buildout in graph.objects(entity.iri, CKG.inBuildout):
+            if entity.kind in FACILITY_KINDS and _counts_now(entity.iri, graph):
+                members.setdefault(str(buildout), {}).setdefault(entity.kind, []).append(entity.iri)
+    for buildout, by_kind in members.items():
+        counted = next(by_kind[kind] for kind in BUILDOUT_KINDS if kind in by_kind)
+        yield from ((buildout, CKG.countsFacility, facility) for facility in counted)
+
+
 def places_in_totals(entities: list[Entity], graph: Graph) -> Iterator[Triple]:
     """Which total each facility is in, until when, and whose figures include it. It needs the inferred parts."""
     for predicate in (CKG.countsAs, CKG.countsUntil, CKG.includedIn):
@@ -69,7 +86,7 @@ def places_in_totals(entities: list[Entity], graph: Graph) -> Iterator[Triple]:
     kinds = {entity.iri: entity.kind for entity in entities if entity.kind in FACILITY_KINDS}
     successors = {iri: [str(later) for later in own] for iri, own in graph.pairs(CKG.supersededBy).items()}
     for iri, kind in kinds.items():
-        if graph.value(iri, CKG.isCurrent) == _TRUE and not graph.objects(iri, CKG.leftOutOfTotals):
+        if _counts_now(iri, graph):
             yield iri, CKG.countsAs, Literal(kind)
         parts = (str(part) for part in graph.objects(iri, INFRA.hasPart) if part != iri)
         yield from ((part, CKG.includedIn, iri) for part in parts if kinds.get(part) == kind)

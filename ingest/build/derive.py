@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from computekg.ingest.build.counting import standing
+from computekg.ingest.build.counting import counted_in_buildouts, standing
 from computekg.ingest.build.dates import carried_forward
 from computekg.ingest.build.provenance import Provenance
 from computekg.ingest.build.stock import stock_in_use
@@ -38,6 +38,7 @@ def derive(graph: Graph, identities: Identities, provenance: Provenance, ontolog
     add((variant.iri, CKG.variantOf, family.iri) for variant, family in identities.families.items())
     _share_with_families(graph, provenance)
     add(standing([entity for entity in entities if entity.kind in FACILITY_KINDS], graph, provenance))
+    add(counted_in_buildouts(entities, graph))
     add(stock_in_use(graph, provenance))
     add(tenant_doubts(graph, provenance))
     add(carried_forward(graph))

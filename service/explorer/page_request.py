@@ -73,7 +73,7 @@ class PageRequest:
     @cached_property
     def dependency_relations(self) -> set[str]:
         """A path that ends in one of these is a `dependsOn` that can be explained."""
-        return set(map(self.index.relations.name, self.index.supply().graph.dependencies))
+        return set(map(self.index.relations.name, self.index.dependencies().dependencies))
 
     def term(self, term: Term | None, column: str = "") -> Link:
         """An RDF term as a table shows it: an entity by its name, a class by its prefixed name, a value as it reads."""

@@ -14,6 +14,7 @@ from computekg.analysis.parameters import FacilityFilters, LastDay, Names, any_o
 from computekg.analysis.replies import SUMMED, Entity, FilteredListing, Missing, declared
 from computekg.analysis.selection import Criteria, Selection, country_codes, iso_codes, with_subsidiaries
 from computekg.ontology import fields
+from computekg.ontology.kinds import BUILDOUT_KINDS
 from computekg.rdf.literals import text_of
 from computekg.rdf.terms import CKG
 
@@ -58,7 +59,7 @@ class Buildouts(FilteredListing[Buildout]):
 def members_of(index: Index, buildout: int, kind: str | None = None, day: date | None = None) -> Selection | None:
     """Its facilities of one kind; by default of the first kind of which any counts."""
     criteria = Criteria(index, FacilityFilters(buildout=(index.directory.iris[buildout],)))
-    selections = (criteria.select(one, day) for one in ([kind] if kind else ("site", "cluster", "hpc_system")))
+    selections = (criteria.select(one, day) for one in ([kind] if kind else BUILDOUT_KINDS))
     return next((selection for selection in selections if kind or selection.counted.mask.any()), None)
 
 

@@ -1,26 +1,40 @@
-"""Suppliers and inputs, ranked by the capacity that depends on them."""
+"""Suppliers, inputs and components, ranked by what the loss of each alone would cost."""
 
-from typing import Annotated, Literal
+from collections.abc import Sequence
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
-from computekg.analysis.coverage import coverage_of
-from computekg.analysis.exposure import exposure_on
-from computekg.analysis.index.arrays import Mask
-from computekg.analysis.index.markets import Provider
-from computekg.analysis.index.read_index import Index
-from computekg.analysis.index.supply import Supply
-from computekg.analysis.paging import page_of
+from computekg.analysis.alternatives import Alternative, Rivals
+from computekg.analysis.index.capacity import Capacity
+from computekg.analysis.index.losses import losses
+from computekg.analysis.index.read_index import Index, kept
+from computekg.analysis.loss_figures import INCOMPLETE, Horizon, capacity_of, loss_coverage, weighed
+from computekg.analysis.loss_ranking import Cost, Ranking
+from computekg.analysis.paging import page_of, page_of_rows
 from computekg.analysis.parameters import AnyCase, Evidence, FacilityFilters
-from computekg.analysis.replies import Coverage, Entity, Listing, Tally
-from computekg.analysis.selection import Criteria
-from computekg.rdf.terms import CKG, local_name
+from computekg.analysis.replies import LATER, Coverage, Entity, Listing, Tally
+from computekg.analysis.selection import Criteria, Selection
+from computekg.rdf.terms import local_name
 
 Measure = Literal["h100_equivalents", "power_mw", "it_power_mw", "gpu_count", "capital_cost_usd", "count"]
-_KINDS = ("organization", "input", "technology", "power_deal", "entity")
+_KINDS = {
+    "supplier": ("organization", "power_deal", "entity"),
+    "input": ("input",),
+    "technology": ("technology",),
+    "component": ("component",),
+    None: ("organization", "power_deal", "entity", "input", "technology"),
+}
+_MOST_KEPT = 8
 
 
 class ChokepointParameters(FacilityFilters):
+    kind: Annotated[Literal["cluster", "site", "hpc_system", "service"], AnyCase] = Field(  # type: ignore[assignment]
+        "cluster", description="What the figures are of. The kinds overlap, so no answer mixes them."
+    )
+    type: Annotated[Literal["supplier", "input", "technology", "component"], AnyCase] | None = Field(
+        None, description="Only these. `component` lists the single points of failure; the default is the other three."
+    )
     evidence: Evidence = "any"
     measure: Annotated[Measure, AnyCase] | None = Field(
         None,
@@ -29,64 +43,92 @@ class ChokepointParameters(FacilityFilters):
     )
 
 
-class Alternative(Provider):
-    as_: str = Field(alias="as", description="The role or the market in which it is one", examples=["fabricatedBy"])
-
-    def __str__(self) -> str:
-        return f"{super().__str__()} ({self.as_})"
-
-
 class Chokepoint(Entity):
-    share: float | None = Field(description="The affected part of the total, from 0 to 1", examples=[0.85])
+    share: float | None = Field(
+        description="The part of the total in facilities that it affects at all: an upper bound", examples=[0.85]
+    )
     affected: Tally
     model_labelled: int = Field(description="How many are affected only by way of a model-labelled link")
     roles: list[str]
     market: str | None = Field(description="The input itself, or that of a firm's inputs in which its share is largest")
     market_leader: str | None
     market_share_percent: float | None = Field(description="The firm's own share, or for an input its leading firm's")
-    alternatives: list[Alternative] = Field(description="Other firms in the same chip roles or markets")
+    alternatives: list[Alternative] = Field(
+        description="The other firms in its main role or market, or an input's providers; the largest first"
+    )
+    lost_share: Annotated[float | None, LATER] = Field(description="The part of the total that is lost in `supply`")
+    at_risk_share: Annotated[float | None, LATER] = Field(description="The part that is at risk in `supply`")
+    several_providers: Annotated[bool, LATER] = Field(
+        description="Whether several firms provide it, so that it takes the place of its leading firm's share"
+    )
+    outage: Annotated[Horizon, LATER] = Field(description="What stops now")
+    supply: Annotated[Horizon, LATER] = Field(description="What could not be built again")
 
 
 class Chokepoints(Listing[Chokepoint]):
+    type: str | None
     measure: Measure
     sum: Tally = Field(description="All facilities that pass the filters")
     evidence: str
+    notes: list[str]
     coverage: Coverage
 
 
+class _Ranked(NamedTuple):
+    costs: Sequence[tuple[int, Cost]]
+    rivals: Rivals
+
+
 def chokepoints(index: Index, params: ChokepointParameters) -> Chokepoints:
-    criteria = Criteria(index, params)
-    selection, supply, sourced = criteria.select(), index.supply(params.evidence), index.supply("sourced")
-    whole, span = selection.tally(), selection.table.span
+    criteria, known = Criteria(index, params), losses(index)
+    selection, capacity = capacity_of(index, criteria.select(), params.as_of, None)
+    whole = capacity.sums.tally(selection.counted.mask)
     measure = params.measure or _best_known(whole)
-    markets = _Markets(index, supply)
-    items = []
+    total = getattr(whole, measure)
+    costs, rivals = _ranked(index, selection, capacity, params, measure)
 
-    def reached_by(links: Supply, node: int) -> Mask:
-        return exposure_on(index, links, node, params.as_of).affected if params.as_of else links.affected(node)
+    def item(node: int, cost: Cost) -> Chokepoint:
+        scenario = known.scenario((node,), params.evidence)
+        figures = weighed(index, known.exposure(scenario, capacity), selection.counted.mask)
+        part = getattr(figures.tallies["affected"], measure)
+        is_known = part is not None and total
+        return Chokepoint(
+            **index.directory.identity(node),
+            **rivals.standing(node)._asdict(),
+            share=part / total if is_known else None,
+            affected=figures.tallies["affected"],
+            model_labelled=figures.model_labelled,
+            roles=[local_name(role) for role in scenario.held_roles],
+            lost_share=round(cost.lost / total, 6) if is_known else None,
+            at_risk_share=round(cost.at_risk / total, 6) if is_known else None,
+            several_providers=rivals.is_shared(node),
+            outage=figures.outage,
+            supply=figures.supply,
+        )
 
-    for node in sorted(node for node in supply.reach.depended_on if index.directory.kinds[node] in _KINDS):
-        affected = reached_by(supply, node)
-        if (tally := selection.tally(affected)).count:
-            labelled = (
-                0
-                if supply is sourced
-                else (selection.counted.mask & (affected & ~reached_by(sourced, node))[span]).sum()
-            )
-            part, total = getattr(tally, measure), getattr(whole, measure)
-            share = part / total if part is not None and total else None
-            items.append(markets.chokepoint(node, share, tally, int(labelled)))
-    items.sort(key=lambda item: (item.share is None, -(item.share or 0), -item.affected.count))
+    # An estate has as many single points of failure as nodes, so only a page is worked out in full where that can be.
+    ids, names = index.directory.ids, index.directory.names
+    at_hand = {
+        "id": lambda pair: ids[pair[0]],
+        "name": lambda pair: names[pair[0]],
+        "lost_share": lambda pair: pair[1].lost,
+        "at_risk_share": lambda pair: pair[1].at_risk,
+    }
+    if not params.sort or params.sort.strip().removeprefix("-") in at_hand:
+        items = [item(*pair) for pair in page_of_rows(costs, params, at_hand)]
+    else:
+        page_of([], params, Chokepoint)  # This refuses an unknown field before the work is done.
+        items = page_of([item(*pair) for pair in costs], params, Chokepoint)
     return Chokepoints(
-        **index.stamp(params.kind, "input", sources=supply.sources),
-        total=len(items),
-        items=page_of(items, params, Chokepoint),
+        **index.stamp(params.kind, "input", sources=known.sources),
+        total=len(costs),
+        items=items,
+        type=params.type,
         measure=measure,
         sum=whole,
         evidence=params.evidence,
-        coverage=coverage_of(
-            criteria, selection, remark="A share is a lower bound: a facility whose suppliers are unknown adds to none."
-        ),
+        notes=[INCOMPLETE],
+        coverage=loss_coverage(criteria, selection, "A facility whose suppliers are unknown adds to no share."),
     )
 
 
@@ -95,57 +137,33 @@ def _best_known(whole: Tally) -> Measure:
     return next((name for name in measures if 2 * getattr(whole.missing, name) <= whole.count), "count")
 
 
-class _Markets:
-    """The markets that matter here: those for inputs that something depends on."""
+@kept
+def _rankings(index: Index) -> dict[ChokepointParameters, _Ranked]:
+    """Those of the latest questions, for their further pages."""
+    return {}
 
-    def __init__(self, index: Index, supply: Supply) -> None:
-        self._directory = index.directory
-        self._holders = supply.holders
-        self._chip_makers = {
-            role: sorted(set().union(*supply.suppliers(role).values()))
-            for role in supply.holders
-            if role != CKG.energyFrom  # One utility cannot stand in for another in a different place.
-        }
-        self._firms = {
-            market: [provider for provider in providers if provider.kind != "country"]
-            for market, providers in sorted(index.markets.items())
-            if market in supply.reach.depended_on
-        }
 
-    def chokepoint(self, node: int, share: float | None, affected: Tally, model_labelled: int) -> Chokepoint:
-        market, firm = self._market_of(node)
-        firms = self._firms[market] if market is not None else []
-        name = None if market is None else self._directory.names[market]
-        rivals = [Alternative(**dict(other), as_=name) for other in firms if other is not firm and name]
-        if len(firms) == 1:  # An input's only provider is no second source.
-            rivals = []
-        return Chokepoint(
-            **self._directory.identity(node),
-            share=share,
-            affected=affected,
-            model_labelled=model_labelled,
-            roles=[local_name(role) for role, holders in self._holders.items() if node in holders],
-            market=name,
-            market_leader=firms[0].name if firms and firms[0].share_percent is not None else None,
-            market_share_percent=firm.share_percent if firm else None,
-            alternatives=[*self._in_same_roles(node), *rivals],
-        )
+def _ranked(
+    index: Index, selection: Selection, capacity: Capacity, params: ChokepointParameters, measure: Measure
+) -> _Ranked:
+    kept_rankings, key = _rankings(index), params.model_copy(update={"limit": 0, "offset": 0, "sort": None})
+    if ranked := kept_rankings.get(key):
+        return ranked
+    network, kinds = losses(index).network, index.directory.kinds
+    ranking = Ranking(network, capacity, selection.counted.mask, measure, params.evidence == "sourced")
+    rivals = Rivals(index, capacity, ranking)
+    entities = (node for node in ranking.needed if node < index.directory.size and node not in network.facts.designs)
+    cost_of = ranking.certain_cost if params.type == "component" else ranking.cost
+    costs = [(node, cost) for node in entities if kinds[node] in _KINDS[params.type] and (cost := cost_of(node))]
 
-    def _market_of(self, node: int) -> tuple[int | None, Provider | None]:
-        if node in self._firms:
-            return node, next((firm for firm in self._firms[node] if firm.share_percent is not None), None)
-        own_id = self._directory.ids[node]
-        places = [(market, firm) for market, firms in self._firms.items() for firm in firms if firm.id == own_id]
-        if any(node in makers for makers in self._chip_makers.values()):
-            # A foundry that also makes some photomasks is not a chokepoint for those.
-            places = [place for place in places if place[1].share_percent is not None]
-        return max(places, key=lambda place: place[1].share_percent or 0) if places else (None, None)
+    def place(pair: tuple[int, Cost]) -> tuple[bool, float, float, bool, int]:
+        node, (lost, at_risk) = pair
+        if not rivals.is_shared(node):
+            return False, -lost, -at_risk, kinds[node] != "organization", node
+        share = rivals.leading_share(node)
+        return share is None, 0, -round((lost + at_risk) * (share or 1), 6), True, node
 
-    def _in_same_roles(self, node: int) -> list[Alternative]:
-        return [
-            Alternative(**dict(self._directory.named(other)), share_percent=None, year=None, as_=local_name(role))
-            for role, firms in self._chip_makers.items()
-            if node in firms
-            for other in firms
-            if other != node
-        ]
+    if len(kept_rankings) >= _MOST_KEPT:
+        kept_rankings.clear()
+    ranked = kept_rankings[key] = _Ranked(sorted(costs, key=place), rivals)
+    return ranked

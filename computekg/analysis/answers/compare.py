@@ -7,7 +7,6 @@ from pydantic import Field
 
 from computekg.analysis.answers.accelerators import THROUGHPUTS, Accelerator, Quotient, quotients, ratio
 from computekg.analysis.answers.buildouts import Buildout
-from computekg.analysis.answers.dependencies import paths_of
 from computekg.analysis.answers.models import Model
 from computekg.analysis.answers.rows import record_of
 from computekg.analysis.coverage import PLURALS
@@ -93,8 +92,8 @@ def compare(index: Index, params: CompareParameters) -> Compare:
     numbers = [
         name for name in dict.fromkeys(name for record in records for name in record) if _is_number(records, name)
     ]
-    dependencies = index.supply(params.evidence).graph.dependencies
-    needs = [set(paths_of(index, node, params.evidence, dependencies)) for node in nodes]
+    graph = index.dependencies(params.evidence)
+    needs = [set(graph.paths_from(node, graph.dependencies)) for node in nodes]
     shared = set.intersection(*needs)
     items = [
         shape(

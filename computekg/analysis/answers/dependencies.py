@@ -4,15 +4,14 @@ from collections.abc import Iterable
 
 from pydantic import Field
 
-from computekg.analysis.answers.buildouts import members_of
-from computekg.analysis.index.links import HOP, LinksOf, Path, by_subject, cost_of
 from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.paging import page_of
 from computekg.analysis.parameters import Evidence, Name, Page, entity_name
 from computekg.analysis.replies import Entity, Listing, Shape, Step
 from computekg.errors import ParameterError
 from computekg.rdf.literals import text_of
-from computekg.rdf.terms import CKG, INFRA, local_name
+from computekg.rdf.terms import INFRA, local_name
+from computekg.reasoner.loss.links import LinksOf, Path, by_subject, is_model_labelled
 from computekg.reasoner.owl.expressions import Role
 
 
@@ -47,11 +46,11 @@ class Dependencies(Listing[Dependency]):
 
 
 def dependencies(index: Index, params: DependencyParameters) -> Dependencies:
-    node, graph = index.node(params.id), index.supply(params.evidence).graph
+    node, graph = index.node(params.id), index.dependencies(params.evidence)
     endings = _endings(index, params.relation) if params.relation else graph.dependencies
-    paths = paths_of(index, node, params.evidence, endings)
-    is_sourced = all(cost_of(path) % HOP == 0 for path in paths.values())
-    sourced = paths if is_sourced else paths_of(index, node, "sourced", endings)
+    paths = graph.paths_from(node, endings)
+    is_sourced = not any(map(is_model_labelled, paths.values()))
+    sourced = paths if is_sourced else index.dependencies("sourced").paths_from(node, endings)
     within = [path for path in paths.values() if params.depth is None or len(path) <= params.depth]
     within.sort(key=lambda path: (len(path), path[-1].object))
     if params.sort is None:
@@ -70,20 +69,6 @@ def dependencies(index: Index, params: DependencyParameters) -> Dependencies:
         evidence=params.evidence,
         expected=_expected(index, node, set(depended_on), params.evidence == "sourced"),
     )
-
-
-def paths_of(index: Index, node: int, evidence: str, endings: set[Role]) -> dict[int, Path]:
-    """A shortest path to each dependency. A buildout's are also those of the facilities that count in it."""
-    graph = index.supply(evidence).graph
-    paths = graph.paths_from(node, endings)
-    if index.directory.kinds[node] == "buildout" and (members := members_of(index, node)):
-        counted = {members.table.nodes[position] for position in members.counted.mask.nonzero()[0]}
-        for link in index.links.of(CKG.inBuildout, sourced=evidence == "sourced"):
-            if link.object == node and link.subject in counted:
-                for other, rest in graph.paths_from(link.subject, endings).items():
-                    path = (link.turned(), *rest)
-                    paths[other] = min(paths.get(other, path), path, key=cost_of)
-    return paths
 
 
 def _endings(index: Index, relation: str) -> set[Role]:
@@ -148,7 +133,7 @@ def _expected(index: Index, node: int, depended_on: set[int], sourced: bool) -> 
     ]
     if not applying:
         return []
-    own = index.supply("sourced" if sourced else "any").made_of(node)
+    own = index.dependencies("sourced" if sourced else "any").made_of(node)
     found = {relation: _objects(links, own, sourced) for relation, links in known.links.items()}
     found[INFRA.hasPart] = found.get(INFRA.hasPart, set()) | own - {node}
     return [

@@ -1,121 +1,191 @@
-"""What is hit if a supplier, a chip, a utility, a tool or a country's suppliers are lost."""
+"""What stops, and what cannot be replaced, if suppliers, chips, components or countries are lost."""
 
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
 from computekg.analysis.answers.facilities import ranked
-from computekg.analysis.coverage import coverage_of
-from computekg.analysis.exposure import exposure_on, path_through_chips
-from computekg.analysis.index.arrays import Floats, Mask, mask_of
-from computekg.analysis.index.facility_table import FacilityTable, State
+from computekg.analysis.index.arrays import Mask, ints
+from computekg.analysis.index.exposure import SHARES, Exposure
+from computekg.analysis.index.losses import losses
 from computekg.analysis.index.read_index import Index, kept
-from computekg.analysis.index.supply import Exposure
-from computekg.analysis.parameters import AnyCase, Evidence, FacilityFilters, Name, entity_name
-from computekg.analysis.replies import Coverage, Entity, Facility, Listing, Named, Step, Tally
+from computekg.analysis.index.scenario import Scenario
+from computekg.analysis.loss_figures import INCOMPLETE, Horizon, capacity_of, loss_coverage, weighed
+from computekg.analysis.paging import sort_field
+from computekg.analysis.parameters import AnyCase, Evidence, FacilityFilters, LastDay, Name, Names, entity_name
+from computekg.analysis.replies import LATER, Coverage, Entity, Facility, Listing, Named, Step, Tally
 from computekg.analysis.selection import Criteria, Selection
+from computekg.errors import ParameterError
+from computekg.ontology.kinds import FACILITY_KINDS
 from computekg.rdf.terms import local_name
+from computekg.rdf.walks import reachable
+from computekg.reasoner.loss.links import by_subject, objects_of
 
 Verdict = Literal["affected", "other_suppliers", "unknown"]
+_MOST_KEPT_ITEMS = 1000
 
 
 class ImpactParameters(FacilityFilters):
+    kind: Annotated[Literal["cluster", "site", "hpc_system", "component", "service"], AnyCase] = Field(  # type: ignore[assignment]
+        "cluster", description="What the figures and the items are of. The kinds overlap, so no answer mixes them."
+    )
     id: Name = entity_name("What is lost", "tsmc")
+    also: Names = Field((), max_length=1000, description="More that is lost at the same time", examples=[["samsung"]])
+    since: LastDay | None = Field(
+        None,
+        description="Only the capacity added after this day, up to `as_of` or the present",
+        examples=["2025-12-31"],
+    )
     evidence: Evidence = "any"
     verdict: Annotated[Verdict, AnyCase] = Field("affected", description="Which facilities are the items")
 
 
 class Affected(Tally):
-    chips_exposed: int | None = Field(description="Their chips that depend on the target; one may hold others too")
+    chips_exposed: int | None = Field(description="Their chips that the loss reaches at all; one may hold others too")
     model_labelled: int = Field(description="How many are affected only by way of a model-labelled link")
 
 
 class Exposed(Facility):
     verdict: Verdict
-    path: list[Step] = Field(description="A shortest path to the target; empty unless affected")
+    path: list[Step] = Field(description="The links that carry its gravest loss to a target; empty unless affected")
+    outage_lost: Annotated[float, LATER] = Field(description="The share of it that stops, from 0 to 1")
+    outage_at_risk: Annotated[float, LATER] = Field(description="The share that stops too if no alternative takes over")
+    supply_lost: Annotated[float, LATER] = Field(description="The share that could not be built again")
+    supply_at_risk: Annotated[float, LATER] = Field(
+        description="The share that could be built again only if an alternative takes over"
+    )
 
 
 class Impact(Listing[Exposed]):
     target: Entity
-    roles: list[str] = Field(description="The supplier roles that the target holds", examples=[["fabricatedBy"]])
-    downstream: list[Named] = Field(description="For an input, the steps of chip-making that follow from it")
+    also: list[Entity] = Field(description="The other targets")
+    outage: Horizon = Field(description="What stops now")
+    supply: Horizon = Field(description="What could not be built again")
+    notes: list[str]
+    roles: list[str] = Field(description="The supplier roles that the targets hold", examples=[["fabricatedBy"]])
+    downstream: list[Named] = Field(description="For an input, its broader types and the steps that follow from it")
     evidence: str
+    since: str | None
     verdict: Verdict
-    affected: Affected
+    affected: Affected = Field(description="The whole of each facility that has anything exposed: an upper bound")
     other_suppliers: Tally
     unknown: Tally
     coverage: Coverage = Field(description="Its other kinds are tallies of the affected")
 
 
 def impact(index: Index, params: ImpactParameters) -> Impact:
-    target, supply = index.node(params.id), index.supply(params.evidence)
-    criteria = Criteria(index, params)
-    selection, exposure = criteria.select(), exposure_on(index, supply, target, params.as_of)
-    table, state, counted = selection.table, selection.state, selection.counted.mask
-    affected, others = counted & exposure.affected[table.span], counted & exposure.other_suppliers[table.span]
-    verdicts = {"affected": affected, "other_suppliers": others, "unknown": counted ^ (affected | others)}
-    items = []
-    for position in ranked(selection, verdicts[params.verdict], params, "-h100_equivalents"):
-        steps = []
-        if params.verdict == "affected":
-            dated = map(index.links.step, path_through_chips(index, exposure, table, state, position))
-            steps = list(dated) or _steps(index)(params.evidence, table.nodes[position], target)
-        items.append(Exposed(**vars(table.facility(state, position)), verdict=params.verdict, path=steps))
+    _check_days(params)
+    targets = list(dict.fromkeys(map(index.node, (params.id, *params.also))))
+    known, criteria = losses(index), Criteria(index, params)
+    scenario = known.scenario(tuple(sorted(targets)), params.evidence)
+    selection, capacity = capacity_of(index, criteria.select(), params.as_of, params.since)
+    exposure = known.exposure(scenario, capacity)
+    whole = known.exposure(scenario, known.capacity(params.kind)) if params.kind in known.own else None
+    verdicts, tallies, outage, supply, chips, labelled = weighed(index, exposure, selection.counted.mask, whole)
+    positions = _page(selection, whole or exposure, verdicts[params.verdict], params)
+    first, *others = (Entity(**index.directory.identity(target)) for target in targets)
     return Impact(
-        **index.stamp(params.kind, sources=supply.sources),
-        total=int(np.count_nonzero(verdicts[params.verdict])),
-        items=items,
-        target=Entity(**index.directory.identity(target)),
-        roles=[local_name(role) for role in exposure.roles],
-        downstream=[index.directory.named(node) for node in supply.downstream(target)],
+        **index.stamp(params.kind, sources=known.sources),
+        total=tallies[params.verdict].count,
+        items=[_item(index, selection, whole or exposure, position, params) for position in positions],
+        target=first,
+        also=others,
+        outage=outage,
+        supply=supply,
+        notes=[INCOMPLETE, *_notes(index, scenario)],
+        roles=[local_name(role) for role in scenario.held_roles],
+        downstream=[index.directory.named(n) for n in reachable(targets, _next_steps(index)) if n not in targets],
         evidence=params.evidence,
+        since=params.since.isoformat() if params.since else None,
         verdict=params.verdict,
-        affected=_affected(
-            selection, exposure, affected, exposure_on(index, index.supply("sourced"), target, params.as_of)
-        ),
-        other_suppliers=state.sums.tally(others),
-        unknown=state.sums.tally(verdicts["unknown"]),
-        coverage=coverage_of(criteria, selection, within=exposure.affected, remark=_remark(params)),
+        affected=Affected(**vars(tallies["affected"]), chips_exposed=chips, model_labelled=labelled),
+        other_suppliers=tallies["other_suppliers"],
+        unknown=tallies["unknown"],
+        coverage=loss_coverage(criteria, selection, _remark(params), scenario, params.since),
     )
 
 
-@kept
-def _steps(index: Index) -> Callable[[str, int, int], list[Step]]:
-    """The largest facilities head most answers, so their paths are kept."""
+def _check_days(params: ImpactParameters) -> None:
+    if params.since and params.kind not in FACILITY_KINDS:
+        raise ParameterError("since", f"it is for facilities, as a {params.kind} has no history")
+    if params.since and params.as_of and params.since > params.as_of:
+        raise ParameterError("since", f"it must not be later than as_of, {params.as_of}")
 
-    @lru_cache(maxsize=10_000)
-    def steps(evidence: str, facility: int, target: int) -> list[Step]:
-        supply = index.supply(evidence)
-        return [index.links.step(link) for link in supply.reach.path(facility, supply.exposure(target).dependents)]
 
-    return steps
+def _page(selection: Selection, exposure: Exposure, chosen: Mask, params: ImpactParameters) -> list[int]:
+    """Facilities come largest first, and components and services worst hit first."""
+    name, descending = sort_field(params.sort or "id", ("id", "name", *selection.state.columns, *SHARES))
+    if name not in SHARES and (params.sort or params.kind in FACILITY_KINDS):
+        return ranked(selection, chosen, params, "-h100_equivalents")
+    positions = np.flatnonzero(chosen)
+    shares = exposure.shares(positions)
+    keys = -shares[::-1] if name not in SHARES else [shares[SHARES.index(name)] * (-1 if descending else 1)]
+    page: list[int] = positions[np.lexsort(keys)][params.offset : params.offset + params.limit].tolist()
+    return page
+
+
+def _item(index: Index, selection: Selection, exposure: Exposure, position: int, params: ImpactParameters) -> Exposed:
+    """The largest facilities head most answers, so their items are kept."""
+    item: Exposed | None = exposure.items.get((params.as_of, position))
+    if item is None:
+        path = None
+        if params.verdict == "affected":
+            portions = exposure.capacity.portions(losses(index).network.holders, position)
+            path = exposure.scenario.paths.of(selection.table.nodes[position], portions)
+        item = Exposed(
+            **vars(selection.table.facility(selection.state, position)),
+            verdict=params.verdict,
+            path=[index.links.step(link) for link in path or ()],
+            **dict(zip(SHARES, exposure.shares(ints([position]))[:, 0].tolist(), strict=True)),
+        )
+        if len(exposure.items) < _MOST_KEPT_ITEMS:
+            exposure.items[params.as_of, position] = item
+    return item
 
 
 def _remark(params: ImpactParameters) -> str:
-    return "The chips are those of that day, but the links to their suppliers are today's." if params.as_of else ""
+    dated = "The chips are those of that day, but the links to their suppliers are today's." if params.as_of else ""
+    return f"{dated} Only the capacity added after {params.since} is counted.".lstrip() if params.since else dated
 
 
-def _affected(selection: Selection, exposure: Exposure, affected: Mask, sourced: Exposure) -> Affected:
-    members = affected.nonzero()[0]
-    chips = _exposed_in_each(selection.table, selection.state, exposure).take(members)
-    return Affected(
-        **selection.state.sums.record(affected, members),
-        chips_exposed=None if len(chips) and np.isnan(chips).all() else round(float(np.fmax(chips, 0).sum())),
-        model_labelled=int(np.count_nonzero(affected & ~sourced.affected[selection.table.span])),
-    )
+@kept
+def _next_steps(index: Index) -> dict[int, list[int]]:
+    facts = losses(index).network.facts
+    return objects_of(by_subject((*facts.next_steps, *facts.broader)))
 
 
-def _exposed_in_each(table: FacilityTable, state: State, exposure: Exposure) -> Floats:
-    """The chips of the exposed kinds; or all of them, where the whole depends on the target or no kind is spared."""
-    if state.holdings not in exposure.chips:
-        holdings, totals = state.holdings, state.columns["gpu_count"].values
-        hit = np.isin(holdings.links.values, exposure.accelerators) & ~np.isnan(holdings.counts)
-        positions = holdings.links.keys[hit]
-        by_kind = np.bincount(positions, holdings.counts[hit], table.size)
-        otherwise = np.where(exposure.every_chip[table.span], totals, np.nan)
-        is_counted = mask_of(positions, table.size) & ~(exposure.as_whole[table.span] & ~np.isnan(totals))
-        exposure.chips[state.holdings] = np.where(is_counted, by_kind, otherwise)
-    return exposure.chips[state.holdings]
+class _Served:
+    """By firm, the inputs through which its loss gives no figure."""
+
+    def __init__(self, index: Index) -> None:
+        network = losses(index).network
+        self.needed = {edge.provider for edges in network.consumers.values() for edge in edges if edge.path}
+        self.without_share: dict[int, list[int]] = {}
+        self.not_needed: dict[int, list[int]] = {}
+        for node, market in sorted(network.facts.markets.items()):
+            sole = {link.object for needs in network.facts.needs.values() for link in needs.get(node, ())}
+            for firm in {link.object for link in market.unshared} - sole:
+                self.without_share.setdefault(firm, []).append(node)
+            for firm in {one.link.object for one in market.firms} | sole if node not in self.needed else ():
+                self.not_needed.setdefault(firm, []).append(node)
+
+
+_served = kept(_Served)
+
+
+def _notes(index: Index, scenario: Scenario) -> Iterator[str]:
+    served, names = _served(index), index.directory.names
+
+    def listed(nodes: Iterable[int]) -> str:
+        return "; ".join(sorted({names[node] for node in nodes}))
+
+    for target in scenario.targets:
+        if inputs := served.without_share.get(target):
+            yield f"No market share of {names[target]} is known for these, so they add no figure: {listed(inputs)}."
+        if inputs := served.not_needed.get(target):
+            yield f"{names[target]} also provides these, which nothing is stated to need: {listed(inputs)}."
+    firms = scenario.standing_for.difference(scenario.targets)
+    if inputs := [node for firm in firms for node in served.without_share.get(firm, ()) if node in served.needed]:
+        yield f"Firms based there provide these with no known market share of their own: {listed(inputs)}."

@@ -15,7 +15,7 @@ from computekg.analysis.index.tenants import Tenants, read_doubts
 from computekg.analysis.index.values import Value, read_field
 from computekg.analysis.replies import Chips, Facility
 from computekg.ontology.fields import FACILITY_FIELDS, FieldType
-from computekg.ontology.kinds import FACILITY_KINDS
+from computekg.ontology.kinds import ABSENT_STATUSES, ESTATE_KINDS, FACILITY_KINDS, UNBUILT_STATUSES
 from computekg.ontology.tenants import ROLES
 from computekg.rdf.terms import CKG
 
@@ -45,7 +45,7 @@ class State:
 
 
 class _Statements:
-    """What is read once for all three kinds."""
+    """What is read once for all kinds."""
 
     def __init__(self, directory: Directory) -> None:
         self.values = {declared.name: read_field(directory, declared) for declared in FACILITY_FIELDS}
@@ -58,18 +58,23 @@ class _Statements:
         self.countries = {node: codes.get(found[0]) for node, found in directory.links(CKG.country).items()}
         self.superseded = directory.links(CKG.supersededBy).keys()
         self.included = directory.links(CKG.includedIn)
+        self.designs = {
+            directory.entity(node) for (node,) in directory.snapshot.select("SELECT ?s { ?s a ckg:Design }")
+        }
+        # The build gives only facilities a standing. A component or a service is current while it is installed.
+        for node in (node for kind in ESTATE_KINDS if kind not in FACILITY_KINDS for node in directory.of_kind(kind)):
+            status = self.values["status"].setdefault(node, "operational")
+            self.values["current"][node] = status not in (*ABSENT_STATUSES, *UNBUILT_STATUSES)
 
 
 class FacilityTable:
     """One kind's facilities. Their positions follow the order of their ids."""
 
-    def __init__(self, directory: Directory, kind: str, offset: int, statements: _Statements) -> None:
+    def __init__(self, directory: Directory, kind: str, statements: _Statements) -> None:
         self.directory = directory
         self.kind = kind
-        self.nodes = directory.of_kind(kind)
+        self.nodes = [node for node in directory.of_kind(kind) if kind != "component" or node not in statements.designs]
         self.size = len(self.nodes)
-        self.span = slice(offset, offset + self.size)
-        """Where they lie among the facilities of all kinds."""
         self.everything = read_only(np.ones(self.size, np.bool_))
         self.positions = {node: position for position, node in enumerate(self.nodes)}
         self.linked = {name: Links.among(self.nodes, linked) for name, linked in statements.linked.items()}
@@ -132,7 +137,4 @@ class FacilityTable:
 
 def read_facility_tables(directory: Directory) -> dict[str, FacilityTable]:
     statements = _Statements(directory)
-    tables: dict[str, FacilityTable] = {}
-    for kind in FACILITY_KINDS:
-        tables[kind] = FacilityTable(directory, kind, sum(table.size for table in tables.values()), statements)
-    return tables
+    return {kind: FacilityTable(directory, kind, statements) for kind in ESTATE_KINDS}

@@ -16,7 +16,7 @@ _NO_FACTS = frozenset(
     {
         *(CKG.id, CKG.kind, CKG.formerId, CKG.aliasOf, RDFS.label, SKOS.altLabel, CKG.warning, CKG.addsTo),
         *(CKG.hasChips, CKG.hasObservation, CKG.hasChipObservation, CKG.hasProvision),
-        *(CKG.countsAs, CKG.countsUntil, CKG.includedIn, CKG.hasStock),
+        *(CKG.countsAs, CKG.countsUntil, CKG.includedIn, CKG.hasStock, CKG.countsFacility, CKG.criticallyDependsOn),
         *(mark for role in ROLES.values() for mark in role.doubts),
     }
 )

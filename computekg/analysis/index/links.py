@@ -1,52 +1,20 @@
 """The stated links along which a dependency runs, each with its best source."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
-from heapq import heappop, heappush
-from typing import NamedTuple
+from math import inf
 
 from computekg.analysis.index.directory import Directory
 from computekg.analysis.index.relations import Relations
 from computekg.analysis.index.sources import DERIVED, Sources
 from computekg.analysis.replies import Step
-from computekg.rdf.terms import DERIVED_GRAPH, INFRA
+from computekg.rdf.terms import CKG, DERIVED_GRAPH, INFERRED_GRAPH, INFRA
+from computekg.rdf.walks import cheapest, reachable
+from computekg.reasoner.loss.links import HOP, Link, LinksOf, Path, by_subject, objects_of
 from computekg.reasoner.owl.expressions import Role
 
 INFERRED = "inferred"
 """Stands in the place of a source for a link that follows from a user's own property chain."""
-
-HOP = 1 << 20
-"""The cost of a link. A model-labelled one costs 1 more, which settles ties between shortest paths."""
-
-
-class Link(NamedTuple):
-    subject: int
-    object: int
-    relation: Role
-    source: str
-    cost: int
-
-    @property
-    def is_model_labelled(self) -> bool:
-        return self.cost > HOP
-
-    def turned(self) -> "Link":
-        return self._replace(subject=self.object, object=self.subject, relation=self.relation.inverse())
-
-
-Path = tuple[Link, ...]
-LinksOf = Mapping[int, Sequence[Link]]
-
-
-def by_subject(links: Iterable[Link]) -> LinksOf:
-    found: dict[int, list[Link]] = {}
-    for link in links:
-        found.setdefault(link.subject, []).append(link)
-    return found
-
-
-def objects_of(links: LinksOf) -> dict[int, list[int]]:
-    return {node: [link.object for link in own] for node, own in links.items()}
 
 
 class StatedLinks:
@@ -63,16 +31,22 @@ class StatedLinks:
     def of(self, *predicates: str, sourced: bool = False) -> Iterator[Link]:
         """The stated links that are, or imply, statements of these properties."""
         for relation in sorted(set().union(*map(self._relations.implying, predicates))):
-            if relation not in self._read:
-                self._read[relation] = list(self._stated(relation))
-            yield from (link for link in self._read[relation] if not (sourced and link.is_model_labelled))
+            yield from (link for link in self.exactly(relation) if not (sourced and link.is_model_labelled))
+
+    def exactly(self, relation: Role) -> list[Link]:
+        if relation not in self._read:
+            self._read[relation] = list(self._stated(relation))
+        return self._read[relation]
 
     def _stated(self, relation: Role) -> Iterator[Link]:
         statement = f"?s <{relation.iri}> ?o"
-        # A statement that lost to another source's is not in the default graph.
-        patterns = [
-            (f"GRAPH <{graph}> {{ {statement} }} {statement}", name, cost) for graph, name, cost in self._graphs
-        ]
+        # A statement that was overruled or retracted is in the default graph only if it is inferred.
+        won = statement
+        if len(self._relations.implying(relation.iri)) > 1:
+            won += f" FILTER NOT EXISTS {{ GRAPH <{INFERRED_GRAPH}> {{ {statement} }} }}"
+        # A roll-up repeats what the parts state, and a path is to show them.
+        graphs = self._graphs[:-1] if relation.iri == CKG.runsOn else self._graphs
+        patterns = [(f"GRAPH <{graph}> {{ {statement} }} {won}", name, cost) for graph, name, cost in graphs]
         patterns += [(pattern, INFERRED, HOP) for pattern in self._chains.get(relation.iri, ())]
         variables = "?o ?s" if relation.backwards else "?s ?o"
         seen: set[tuple[int, int]] = set()
@@ -108,38 +82,50 @@ class StatedLinks:
 
 
 class DependencyGraph:
-    """`a` depends on `b` if links of `hasPart` and `dependsOn` lead from `a` to `b`, and the last is a dependency."""
+    """`a` depends on `b` if links of `hasPart` and `dependsOn` lead from `a` to `b`, and the last is a dependency.
+
+    A buildout also depends on all that the facilities do that count in it.
+    """
 
     def __init__(self, stated: StatedLinks, relations: Relations, sourced: bool) -> None:
         self.dependencies = relations.implying(INFRA.dependsOn)
-        self.leaving = by_subject(stated.of(INFRA.dependsOn, INFRA.hasPart, sourced=sourced))
-        self.next = objects_of(self.leaving)
+        counted = {(link.object, link.subject) for link in stated.of(CKG.countsFacility)}
+        members = (link.turned() for link in stated.of(CKG.inBuildout, sourced=sourced) if link[:2] in counted)
+        self.leaving = by_subject((*stated.of(INFRA.dependsOn, INFRA.hasPart, sourced=sourced), *members))
+        self.sources = {link.source for links in self.leaving.values() for link in links}
+        self._made_of = objects_of(by_subject(stated.of(INFRA.hasPart, CKG.runsOn, CKG.variantOf, sourced=sourced)))
+
+    def made_of(self, whole: int) -> set[int]:
+        """Something itself, its parts, its accelerators and their families."""
+        return set(reachable([whole], self._made_of))
 
     def paths_from(self, start: int, endings: set[Role]) -> dict[int, Path]:
         """A shortest path to each node that can be reached with one of `endings` as the last link."""
-        arrivals: dict[int, tuple[int, Link]] = {}
-        came_by: dict[int, Link | None] = {}
-        waiting: list[tuple[int, int, Link | None]] = [(0, start, None)]
-        while waiting:
-            cost, node, last = heappop(waiting)
-            if node in came_by:
-                continue
-            came_by[node] = last
-            for link in self.leaving.get(node, ()):
-                total = cost + link.cost
-                if link.relation in endings and (link.object not in arrivals or total < arrivals[link.object][0]):
-                    arrivals[link.object] = total, link
-                if link.object not in came_by:
-                    heappush(waiting, (total, link.object, link))
-        return {node: _traced(link, came_by) for node, (_, link) in arrivals.items()}
+        ways = _ways(start, self.leaving)
+        return {node: _traced(link, ways) for node, link in _arrivals(ways, self.leaving, endings).items()}
+
+    def path(self, start: int, end: int, leaving: LinksOf | None = None) -> Path:
+        """A shortest one by which the start depends on the end, or an empty one. `leaving` stands in for the links."""
+        links = self.leaving if leaving is None else leaving
+        last = _arrivals(ways := _ways(start, links), links, self.dependencies).get(end)
+        return _traced(last, ways) if last else ()
 
 
-def _traced(last: Link, came_by: Mapping[int, Link | None]) -> Path:
+def _ways(start: int, leaving: LinksOf) -> dict[int, tuple[int, Link | None]]:
+    return cheapest([start], lambda node: ((link.cost, link.object, link) for link in leaving.get(node, ())))
+
+
+def _arrivals(ways: Mapping[int, tuple[int, Link | None]], leaving: LinksOf, endings: set[Role]) -> dict[int, Link]:
+    best: dict[int, tuple[int, Link]] = {}
+    for node, (cost, _) in ways.items():
+        for link in leaving.get(node, ()):
+            if link.relation in endings and cost + link.cost < best.get(link.object, (inf,))[0]:
+                best[link.object] = cost + link.cost, link
+    return {node: link for node, (_, link) in best.items()}
+
+
+def _traced(last: Link, ways: Mapping[int, tuple[int, Link | None]]) -> Path:
     links = [last]
-    while earlier := came_by[links[-1].subject]:
+    while earlier := ways[links[-1].subject][1]:
         links.append(earlier)
     return tuple(reversed(links))
-
-
-def cost_of(path: Sequence[Link]) -> int:
-    return sum(link.cost for link in path)

@@ -8,14 +8,14 @@ from computekg.analysis.index.directory import Directory
 from computekg.analysis.index.facility_table import FacilityTable, read_facility_tables
 from computekg.analysis.index.history import History, read_histories
 from computekg.analysis.index.ledger import Ledger
-from computekg.analysis.index.links import StatedLinks
+from computekg.analysis.index.links import DependencyGraph, StatedLinks
 from computekg.analysis.index.markets import Provider, read_markets
 from computekg.analysis.index.relations import Relations
 from computekg.analysis.index.sources import Sources
-from computekg.analysis.index.supply import Supply
 from computekg.analysis.index.words import WordIndex
 from computekg.analysis.replies import Entity
 from computekg.errors import AmbiguousNameError, NotFoundError, ParameterError
+from computekg.ontology.kinds import FACILITY_KINDS
 from computekg.reasoner.check.findings import Finding, read_findings
 from computekg.store.backend import Snapshot
 
@@ -29,11 +29,12 @@ _KEPT: list[Callable[["Index"], object]] = []
 
 def kept(load: Callable[["Index"], Part]) -> Callable[["Index"], Part]:
     """Makes what an answer works out from the index a part of it: loaded once, at the latest by `warm`."""
+    name = f"{load.__module__}.{load.__qualname__}"
 
     def get(index: "Index") -> Part:
-        if load not in index.kept:
-            index.kept[load] = load(index)
-        part: Part = index.kept[load]
+        if name not in index.kept:
+            index.kept[name] = load(index)
+        part: Part = index.kept[name]
         return part
 
     _KEPT.append(get)
@@ -44,7 +45,7 @@ class Index:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.relations = Relations(snapshot)
-        self.kept: dict[object, Any] = {}
+        self.kept: dict[str, Any] = {}
         self.is_warm = False
         self._whole_ledger: Ledger | None = None
         self._ledgers: dict[int, Ledger] = {}
@@ -58,8 +59,13 @@ class Index:
         return Sources(self.directory)
 
     @cached_property
-    def tables(self) -> dict[str, FacilityTable]:
+    def all_tables(self) -> dict[str, FacilityTable]:
+        """Of facilities, components and services."""
         return read_facility_tables(self.directory)
+
+    @cached_property
+    def tables(self) -> dict[str, FacilityTable]:
+        return {kind: self.all_tables[kind] for kind in FACILITY_KINDS}
 
     @cached_property
     def histories(self) -> dict[str, History]:
@@ -70,17 +76,17 @@ class Index:
         return StatedLinks(self.directory, self.sources, self.relations)
 
     @cached_property
-    def _any_supply(self) -> Supply:
-        return Supply(self.directory, self.links, self.relations, sourced=False)
+    def _any_dependencies(self) -> DependencyGraph:
+        return DependencyGraph(self.links, self.relations, sourced=False)
 
     @cached_property
-    def _sourced_supply(self) -> Supply:
+    def _sourced_dependencies(self) -> DependencyGraph:
         if not any(source.is_model_labelled for source in self.sources.by_name.values()):
-            return self._any_supply
-        return Supply(self.directory, self.links, self.relations, sourced=True)
+            return self._any_dependencies
+        return DependencyGraph(self.links, self.relations, sourced=True)
 
-    def supply(self, evidence: str = "any") -> Supply:
-        return self._sourced_supply if evidence == "sourced" else self._any_supply
+    def dependencies(self, evidence: str = "any") -> DependencyGraph:
+        return self._sourced_dependencies if evidence == "sourced" else self._any_dependencies
 
     @cached_property
     def markets(self) -> dict[int, list[Provider]]:
@@ -112,7 +118,7 @@ class Index:
         _ = self.directory.by_name, self.histories, self.markets, self.words, self.relations.labels
         self.sources.of_kinds()
         for evidence in ("any", "sourced"):
-            self.supply(evidence).warm()
+            self.dependencies(evidence)
         if self.directory.size > _FEW_ENTITIES and self._whole_ledger is None:
             self._whole_ledger = Ledger(self.directory, self.sources)
         for load in _KEPT:

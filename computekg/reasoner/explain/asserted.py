@@ -1,7 +1,7 @@
 """The asserted statements of a snapshot and their sources, fetched as an explanation needs them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Container, Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 
 from computekg.rdf.terms import ONTOLOGY_GRAPH, source_name
@@ -31,8 +31,9 @@ class Fact(NamedTuple):
 class AssertedLinks:
     """Nodes are announced before they are read, so that one query serves many."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, left_out: Container[Triple] = ()) -> None:
         self._snapshot = snapshot
+        self._left_out = left_out
         self._waiting: dict[str | None, set[Term]] = defaultdict(set)
         self._fetched: dict[str | None, set[Term]] = defaultdict(set)
         self._links: dict[Term, list[tuple[Role, Term]]] = defaultdict(list)
@@ -72,8 +73,25 @@ class AssertedLinks:
                     f"SELECT ?o ({ntriples(predicate)} AS ?p) ?s {{ VALUES ?o {{ {values} }} {pattern} {asserted} }}"
                 )
             for node, iri, end in self._snapshot.select(query):
-                if node is not None and end is not None:
+                if node is not None and end is not None and _triple(node, iri, end, predicate) not in self._left_out:
                     self._links[node].append((Role(str(iri), backwards=predicate is not None), end))
+
+
+class GivenLinks(AssertedLinks):
+    """Only these statements, for a proof along one path."""
+
+    def __init__(self, snapshot: Snapshot, statements: Iterable[Triple]) -> None:
+        super().__init__(snapshot)
+        for subject, predicate, value in statements:
+            self._links[subject].append((Role(predicate), value))
+            self._links[value].append((Role(predicate, backwards=True), subject))
+
+    def announce(self, node: Term, roles: Set[Role]) -> None:
+        """There is nothing to fetch."""
+
+
+def _triple(node: Term, iri: Term | None, end: Term, backwards: str | None) -> Triple:
+    return (str(end), str(iri), node) if backwards else (str(node), str(iri), end)
 
 
 def _keys(roles: Set[Role]) -> set[str | None]:

@@ -1,11 +1,11 @@
 """Why a statement holds: the asserted facts and the axioms of a shortest proof."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from computekg.rdf.triples import Term, Triple
-from computekg.reasoner.explain.asserted import AssertedLinks, Fact, attributed
+from computekg.reasoner.explain.asserted import AssertedLinks, Fact, GivenLinks, attributed
 from computekg.reasoner.explain.proofs import shortest_proof
 from computekg.reasoner.explain.search import FACT_COST, Proof
 from computekg.reasoner.owl.axioms import Axioms, axioms_of
@@ -42,9 +42,11 @@ class Explainer:
         self._snapshot = snapshot
         self.axioms = axioms or axioms_of(snapshot)
 
-    def explain(self, subject: str, predicate: str, value: Term) -> Explanation | None:
-        """None if the graph does not have the statement. The IRIs must be valid ones."""
-        links = AssertedLinks(self._snapshot)
+    def explain(
+        self, subject: str, predicate: str, value: Term, left_out: Container[Triple] = ()
+    ) -> Explanation | None:
+        """None if the graph lacks the statement, or it needs a fact that is `left_out`. The IRIs must be valid."""
+        links = AssertedLinks(self._snapshot, left_out)
         role = Role(predicate)
         spellings = (end for end in links.implied_ends(subject, role) if identity(end) == identity(value))
         if (found := next(spellings, None)) is None:
@@ -52,6 +54,16 @@ class Explainer:
         statement = (subject, predicate, found)
         asserted = (role, found) in links.links(subject, {role})
         proof = Proof(FACT_COST, statement) if asserted else shortest_proof(statement, self.axioms, links)
+        return None if left_out and proof is None else self._explanation(statement, asserted, proof)
+
+    def explain_by(self, statement: Triple, facts: Sequence[Triple]) -> Explanation | None:
+        """None if the axioms do not conclude it from these facts."""
+        asserted = statement in facts
+        links = GivenLinks(self._snapshot, facts)
+        proof = Proof(FACT_COST, statement) if asserted else shortest_proof(statement, self.axioms, links)
+        return self._explanation(statement, asserted, proof) if proof else None
+
+    def _explanation(self, statement: Triple, asserted: bool, proof: Proof | None) -> Explanation:
         parts = list(_premises_first(proof)) if proof else []
         facts = dict.fromkeys(part.statement for part in parts if part.statement and not part.axiom)
         steps = (

@@ -4,7 +4,7 @@ from collections import defaultdict
 from functools import cache, cached_property
 
 from computekg.ontology.documents import ontology_triples
-from computekg.rdf.terms import INFRA, OWL, RDFS, XSD, local_name
+from computekg.rdf.terms import CKG, INFRA, OWL, RDFS, XSD, local_name
 from computekg.rdf.triples import Graph, Literal
 from computekg.rdf.walks import reachable
 from computekg.reasoner.owl.axiom_statements import AXIOM_TYPES, SCHEMA_PREDICATES
@@ -58,13 +58,14 @@ class Axioms:
 
     @cached_property
     def own_chains(self) -> list[PathRule]:
-        """Users' property chains: those other than transitivity and a whole's dependence on what its parts need."""
+        """Users' property chains: those other than transitivity and the two by which dependence passes to a whole."""
+        built_in = [(INFRA.dependsOn, (Role(to), Role(INFRA.dependsOn))) for to in (INFRA.hasPart, CKG.countsFacility)]
         return [
             rule
             for rule in self.rules.path_rules
             if len(rule.path) > 1
             and rule.path != (Role(rule.conclusion),) * 2
-            and (rule.conclusion, rule.path) != (INFRA.dependsOn, (Role(INFRA.hasPart), Role(INFRA.dependsOn)))
+            and (rule.conclusion, rule.path) not in built_in
         ]
 
     @cached_property

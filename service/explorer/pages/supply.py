@@ -34,15 +34,9 @@ def impact_page(visit: PageRequest) -> Response:
         columns=[NAME, *measures[:2], COUNTRY, *([_PATH] if reply and reply.verdict == "affected" else [])],
         measure=leading_measure(reply.affected if reply.affected.count else reply.unknown) if reply else None,
         measures=[COUNT, *CAPACITY],
-        links=asked.links("facilities-depending-on" if _is_plain(visit) else None, id="target", kind="kind"),
+        links=asked.links(),
         targets=[] if reply else ask(visit, chokepoints, evidence="sourced", limit=_SUGGESTED_TARGETS).items,
     )
-
-
-def _is_plain(visit: PageRequest) -> bool:
-    """A country's or an input's loss takes others with it, which the stored query does not follow."""
-    target = visit.named(visit.value("id"))
-    return target is not None and target.kind not in ("country", "input")
 
 
 def chokepoints_page(visit: PageRequest) -> Response:
@@ -53,8 +47,9 @@ def chokepoints_page(visit: PageRequest) -> Response:
     columns = [
         TableColumn("name", "If this is lost", "impact"),
         TableColumn("kind", "Kind", "kind"),
-        TableColumn("share", "Share affected", "share"),
-        TableColumn("affected.count", "Facilities", "number"),
+        TableColumn("lost_share", "Could not be built again", "share"),
+        TableColumn("at_risk_share", "At risk", "share"),
+        TableColumn("affected.count", "Facilities affected", "number"),
         TableColumn("model_labelled", "Only by a model-labelled link", "number"),
         TableColumn("roles", "Roles", "roles"),
         TableColumn("alternatives", "Known rivals, or an input's providers", "firms", sortable=False),
@@ -62,7 +57,7 @@ def chokepoints_page(visit: PageRequest) -> Response:
     return list_page(
         answer(visit, chokepoints, limit=PAGE_SIZE),
         "Chokepoints",
-        "Suppliers, technologies and inputs, by how much capacity depends on them.",
+        "Suppliers, technologies and inputs, by what could not be built again without each, then by what is at risk.",
         [*facility_filters(visit), forms.EVIDENCE, measure],
         columns,
         template="chokepoints",

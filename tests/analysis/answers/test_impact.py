@@ -79,8 +79,10 @@ def test_an_input_takes_its_types_and_what_lies_downstream_with_it(graph):
     assert graph.impact(id="Tools").items[0].path[-1].relation == "isTypeOf"
 
 
-def test_being_one_of_a_markets_providers_is_no_dependency(graph):
-    assert graph.impact(id="Optix").affected.count == 0
+def test_a_markets_provider_puts_its_share_at_risk_and_loses_nothing(graph):
+    supply = graph.impact(id="Optix").supply
+    assert (supply.lost.gpu_count, supply.at_risk.gpu_count) == (0, round(0.92 * 78))
+    assert graph.impact(id="Optix", also="Lensa").supply.lost.gpu_count == 78
 
 
 def test_exposed_chips_are_those_of_the_exposed_kinds_unless_the_whole_stops(graph):
@@ -106,15 +108,19 @@ def test_dependencies_narrow_by_depth_and_by_the_last_relation(graph):
         graph.dependencies(id="Mixed", relation="ownedBy")
 
 
-def test_chokepoints_rank_by_share_and_name_alternatives_but_no_countries(graph):
+def test_chokepoints_rank_by_what_is_lost_and_name_alternatives_but_no_countries(graph):
     reply = graph.chokepoints()
     items = {item.name: item for item in reply.items}
-    assert [(item.name, item.share) for item in reply.items[:2]] == [("Rivalfab", 0.8), ("Fabco", 0.7)]
-    assert {other.name for other in items["Fabco"].alternatives} == {"Rivalfab", "Nomadfab"}
+    assert [(item.name, item.lost_share, item.share) for item in reply.items[:2]] == [
+        ("Fabco", 0.52, 0.7),
+        ("Rivalfab", 0.38, 0.8),
+    ]
+    assert [other.name for other in items["Fabco"].alternatives] == ["Rivalfab", "Nomadfab"]
     scanners = items["Scanners"]
     assert (scanners.market_leader, scanners.market_share_percent) == ("Optix", 92)
-    assert [(other.name, other.share_percent) for other in scanners.alternatives] == [("Lensa", 8)]
-    assert not items.keys() & {"Japan", "Taiwan", "Optix", "Kestrel"}
+    assert [(other.name, other.share_percent) for other in scanners.alternatives] == [("Optix", 92), ("Lensa", 8)]
+    assert list(items)[-4:] == ["Optix", "Scanners", "Lensa", "Etching"]
+    assert not items.keys() & {"Japan", "Taiwan", "Kestrel"}
 
 
 def test_users_own_subproperties_inverses_and_chains_are_followed_as_the_reasoner_follows_them():

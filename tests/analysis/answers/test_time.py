@@ -51,7 +51,7 @@ def test_the_path_and_the_chokepoints_follow_that_days_chips(graph):
 
 def test_a_hosted_clusters_chips_stop_with_its_sites_power_but_not_with_its_sites_other_chips(graph):
     assert graph.impact(id="Voltco").affected.chips_exposed == 8
-    assert graph.impact(id="Rivalfab").affected.chips_exposed is None
+    assert graph.impact(id="Rivalfab").affected.count == 0
 
 
 def test_any_record_on_a_day_is_any_that_had_entered_service(graph):

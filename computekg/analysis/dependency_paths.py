@@ -1,0 +1,64 @@
+"""The path by which one thing depends on another, as `why` shows it."""
+
+from collections import ChainMap
+from datetime import date
+from typing import NamedTuple
+
+from computekg.analysis.answers.buildouts import members_of
+from computekg.analysis.index.losses import losses
+from computekg.analysis.index.read_index import Index
+from computekg.ontology.kinds import FACILITY_KINDS
+from computekg.rdf.terms import CKG, INFRA
+from computekg.reasoner.loss.links import Link, Path
+from computekg.reasoner.owl.expressions import Role
+
+
+class Grounds(NamedTuple):
+    path: Path
+    is_harmless: bool = False
+    """Whether the path only connects a facility or a service with the target, and carries no loss."""
+
+
+def grounds_for(
+    index: Index, node: int, predicate: str, target: int, evidence: str, day: date | None
+) -> Grounds | None:
+    """The statement itself; else the links that carry the target's loss; else any chain, sourced if there is one."""
+    known, can_lose = losses(index), index.directory.kinds[node] in (*FACILITY_KINDS, "service")
+    for link in index.dependencies(evidence).leaving.get(node, ()):
+        if link.object == target and link.relation == Role(predicate) and not link.is_model_labelled:
+            return Grounds((link,))
+    paths = known.scenario((target,), evidence).paths
+    portions = known.network.holders.portions(node, known.stock_on(node, day))
+    if predicate != INFRA.dependsOn:
+        path = paths.of(node, portions) if can_lose and paths.is_certain(portions) else None
+        return Grounds(path) if path else None
+    if path := paths.of(node, portions):
+        return Grounds(path)
+    for standard in dict.fromkeys(("sourced", evidence)):
+        graph = index.dependencies(standard)
+        leaving = ChainMap(_links_on(index, node, standard, day), graph.leaving) if day else None
+        if path := graph.path(node, target, leaving):
+            return Grounds(path, is_harmless=can_lose)
+    return None
+
+
+def _links_on(index: Index, node: int, evidence: str, day: date) -> dict[int, list[Link]]:
+    """The links that were others on that day: a buildout's to its facilities, and each site's to its chips."""
+    leaving, known = index.dependencies(evidence).leaving, losses(index)
+    installed = index.relations.implying(CKG.runsOn)
+
+    def kept(subject: int, without: set[Role]) -> list[Link]:
+        return [link for link in leaving.get(subject, ()) if link.relation not in without]
+
+    changed = {
+        table.nodes[position]: [*kept(table.nodes[position], installed), *(chips.link for chips in stock.chips)]
+        for kind, table in index.tables.items()
+        for position, stock in known.capacity(kind, day).stocks.items()
+    }
+    if index.directory.kinds[node] == "buildout":
+        members = members_of(index, node, day=day)
+        counted = {members.table.nodes[at] for at in members.counted.mask.nonzero()[0]} if members else set()
+        links = index.links.of(CKG.inBuildout, sourced=evidence == "sourced")
+        own = [link.turned() for link in links if link.object == node and link.subject in counted]
+        changed[node] = [*kept(node, {Role(CKG.inBuildout, backwards=True)}), *own]
+    return changed

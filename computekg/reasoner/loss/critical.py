@@ -1,0 +1,27 @@
+"""The entities whose loss alone costs a facility or a service something for certain."""
+
+from collections.abc import Iterable, Iterator
+
+from computekg.reasoner.loss.evaluation import lost_from, seeds_of
+from computekg.reasoner.loss.network import Network
+
+
+def critical_dependencies(network: Network, wholes: Iterable[int]) -> Iterator[tuple[int, set[int]]]:
+    """What stops in an outage cannot be built again either, so the horizon of supply answers for both."""
+    entities = network.facts.size
+    causes: dict[int, list[int]] = {}
+    for target in {gate for gate in network.consumers if gate < entities} | network.as_target.keys():
+        for gate in lost_from(network, seeds_of(network, [target]), sourced=False):
+            if gate < entities:
+                causes.setdefault(gate, []).append(target)
+    by_models: dict[frozenset[int], set[int]] = {frozenset(): set()}
+    for whole in wholes:
+        found: set[int] = set()
+        portions = [portion for portion in network.holders.portions(whole) if any(portion.shares)]
+        for holder in {portion.holder for portion in portions}:
+            found.update(causes.get(holder, (holder,)))
+        for models in {frozenset(link.object for link in portion.models) for portion in portions}:
+            if models not in by_models:
+                by_models[models] = set.intersection(*({model, *causes.get(model, ())} for model in models))
+            found |= by_models[models]
+        yield whole, found - {whole}

@@ -1,0 +1,244 @@
+"""What the rules of loss read from the resolved graph. The build and the read index each supply a reader."""
+
+from collections.abc import Iterable, Iterator, Sequence, Set
+from typing import NamedTuple, Protocol
+
+from computekg.ontology.kinds import ABSENT_STATUSES, UNBUILT_STATUSES
+from computekg.rdf.literals import float_of, text_of
+from computekg.rdf.terms import CKG, INFRA
+from computekg.rdf.triples import Term
+from computekg.reasoner.loss.equivalents import dense_throughput
+from computekg.reasoner.loss.links import Link, by_subject, one_to_each
+from computekg.reasoner.owl.axioms import Axioms
+from computekg.reasoner.owl.expressions import Role
+
+MAKER_ROLES = (CKG.designedBy, CKG.codesignedBy, CKG.fabricatedBy, CKG.memoryBy, CKG.packagedBy)
+SITE_ROLES = (CKG.energyFrom, CKG.poweredBy, CKG.cooledBy, CKG.connectedTo)
+ROLES = (*MAKER_ROLES, *SITE_ROLES)
+ALTERNATIVE_ROLES = (CKG.fabricatedBy, CKG.memoryBy, CKG.packagedBy, *SITE_ROLES)
+"""The objects of one of these can stand in for one another."""
+
+
+class Reader(Protocol):
+    """Stated facts only: no inferences, and no sums that the build rolled up."""
+
+    def links(self, relation: Role) -> Iterable[Link]: ...
+
+    def pairs(self, predicate: str) -> Iterable[tuple[str, Term]]: ...
+
+    def is_users(self, link: Link) -> bool:
+        """Whether one of the user's own sources states it."""
+
+    def statuses(self) -> Iterable[tuple[str, Term]]:
+        """With the defaults that the build gave."""
+
+    def members(self, of_class: str) -> Iterable[str]:
+        """Also those that the build put in the class."""
+
+    def node(self, iri: str) -> int: ...
+
+    def iri(self, node: int) -> str: ...
+
+    def size(self) -> int:
+        """How many nodes have a number so far."""
+
+
+class Chips(NamedTuple):
+    link: Link
+    """From the holder to the model."""
+    number: float | None
+
+
+class Stock(NamedTuple):
+    """The accelerators that an entity states."""
+
+    total: float | None
+    chips: Sequence[Chips] = ()
+
+
+class Group(NamedTuple):
+    role: str
+    """One of ROLES, or else dependsOn."""
+    members: Sequence[Link]
+    needed: int
+
+
+class MarketShare(NamedTuple):
+    link: Link
+    """From the input to a firm or a country."""
+    share: float
+
+
+class Market(NamedTuple):
+    firms: Sequence[MarketShare]
+    countries: Sequence[MarketShare]
+    is_whole: bool
+    """Whether the named firms hold all of it."""
+    unshared: Sequence[Link]
+    """To the providers whose share is not known."""
+
+
+class Facts:
+    def __init__(self, reader: Reader, axioms: Axioms) -> None:
+        def stated(predicate: str) -> list[Link]:
+            return [link for relation in sorted(axioms.subroles(Role(predicate))) for link in reader.links(relation)]
+
+        role_of = _roles_of_relations(axioms)
+        self.needs: dict[str, dict[int, list[Link]]] = {
+            role: by_subject(
+                link for relation in sorted(role_of) if role_of[relation] == role for link in reader.links(relation)
+            )
+            for role in (*ROLES, INFRA.dependsOn, CKG.hostedAt, CKG.variantOf, CKG.runsOn)
+        }
+        """By role and subject. All that has no role of its own is under dependsOn."""
+        self.hosts, self.families = self.needs.pop(CKG.hostedAt), self.needs.pop(CKG.variantOf)
+        self.parts = {whole: one_to_each(links) for whole, links in by_subject(stated(INFRA.hasPart)).items()}
+        self.homes, self.broader, self.next_steps = stated(CKG.basedIn), stated(CKG.isTypeOf), stated(CKG.goesInto)
+        self.stocks = _stocks(reader, self.needs.pop(CKG.runsOn))
+        self.groups = _groups(reader, self.needs, role_of)
+        self.markets = _markets(reader, stated(CKG.hasProvision), stated(CKG.providedBy))
+        self.statuses = {
+            reader.node(iri): status for iri, term in reader.statuses() if (status := text_of(term)) != "operational"
+        }
+        self.it_powers = _numbers(reader, CKG.itPowerMW)
+        # A facility's power includes its cooling, so it is no draw.
+        facilities, powers = _members(reader, axioms, CKG.Facility), _numbers(reader, INFRA.hasPowerCapacityMW)
+        self.draws = {node: power for node, power in powers.items() if node not in facilities} | self.it_powers
+        fp8, int8, bf16 = (_numbers(reader, one) for one in (CKG.fp8TFLOPS, CKG.int8TOPS, CKG.bf16TFLOPS))
+        self.throughputs = {n: dense_throughput(fp8.get(n), int8.get(n), bf16.get(n)) for n in (*fp8, *int8, *bf16)}
+        self.models = _members(reader, axioms, CKG.Accelerator) | self.families.keys()
+        self.models |= {link.object for links in self.families.values() for link in links}
+        self.models |= {chips.link.object for stock in self.stocks.values() for chips in stock.chips}
+        self.designs = _members(reader, axioms, CKG.Design) | self.models
+        self.installed = self._installed(reader)
+        """By whole and part, the links that capacity is summed over."""
+        self.size = reader.size()
+
+    def _installed(self, reader: Reader) -> dict[int, dict[int, Link]]:
+        """As in roll-ups, only users' links count: public sites and clusters overlap in ways that no source states."""
+        superseded = {reader.node(iri) for iri, _ in reader.pairs(CKG.supersededBy)}
+        # The machines that a site hosts stand for its accelerators only where it states none of its own.
+        hosted = (link.turned() for links in self.hosts.values() for link in links if link.object not in self.stocks)
+        installed: dict[int, dict[int, Link]] = {}
+        for link in (*hosted, *(link for links in self.parts.values() for link in links)):
+            whole, part, status = link.subject, link.object, self.statuses.get(link.object)
+            is_there = part != whole and part not in superseded and status not in ABSENT_STATUSES
+            adds_to_it = status not in UNBUILT_STATUSES or self.statuses.get(whole) in UNBUILT_STATUSES
+            if is_there and adds_to_it and self.designs.isdisjoint((whole, part)) and reader.is_users(link):
+                installed.setdefault(whole, {})[part] = link
+        return installed
+
+
+def _roles_of_relations(axioms: Axioms) -> dict[Role, str]:
+    """Each kind of dependency, with the property whose rule it follows."""
+    rules = (INFRA.dependsOn, *ROLES, CKG.hostedAt, CKG.variantOf, CKG.runsOn)
+    return {relation: rule for rule in rules for relation in axioms.subroles(Role(rule))}
+
+
+def _members(reader: Reader, axioms: Axioms, of_class: str) -> set[int]:
+    return {reader.node(iri) for narrower in sorted(axioms.subclasses(of_class)) for iri in reader.members(narrower)}
+
+
+def _numbers(reader: Reader, predicate: str) -> dict[int, float]:
+    found = ((iri, float_of(value)) for iri, value in reader.pairs(predicate))
+    return {reader.node(iri): number for iri, number in found if number is not None and number >= 0}
+
+
+def _stocks(reader: Reader, installed: dict[int, list[Link]]) -> dict[int, Stock]:
+    models, numbers = dict(reader.pairs(CKG.acceleratorModel)), dict(reader.pairs(CKG.chipCount))
+    counted: dict[int, dict[int, float]] = {}
+    for iri, allocation in reader.pairs(CKG.hasChips):
+        model, number = models.get(str(allocation)), float_of(numbers.get(str(allocation)))
+        if isinstance(model, str) and number is not None:
+            own, node = counted.setdefault(reader.node(iri), {}), reader.node(model)
+            own[node] = own.get(node, 0) + number
+    unlinked = {
+        (holder, model)
+        for holder, own in counted.items()
+        for model in own.keys() - {link.object for link in installed.get(holder, ())}
+    }
+    # In a user's RDF an allocation may be all that names the model.
+    allocations = {link.subject: link for link in reader.links(Role(CKG.hasChips))} if unlinked else {}
+    for holder, model in sorted(unlinked):
+        stated = allocations.get(holder) or Link(holder, model, Role(CKG.runsOn))
+        installed.setdefault(holder, []).append(stated._replace(object=model, relation=Role(CKG.runsOn)))
+    totals = _numbers(reader, INFRA.hasGPUCount)
+    return {
+        holder: Stock(
+            totals.get(holder),
+            tuple(
+                Chips(link, counted.get(holder, {}).get(link.object)) for link in one_to_each(installed.get(holder, ()))
+            ),
+        )
+        for holder in totals.keys() | installed.keys()
+    }
+
+
+def _groups(
+    reader: Reader, needs: dict[str, dict[int, list[Link]]], role_of: dict[Role, str]
+) -> dict[int, list[Group]]:
+    """This takes the groups' members out of `needs`."""
+    members: dict[str, set[int]] = {}
+    for group, member in reader.pairs(CKG.member):
+        members.setdefault(group, set()).add(reader.node(str(member)))
+    needed, relations = dict(reader.pairs(CKG.needed)), dict(reader.pairs(CKG.groupRole))
+    groups: dict[int, list[Group]] = {}
+    for link in reader.links(Role(CKG.hasRedundancyGroup)):
+        iri = reader.iri(link.object)
+        relation, own = Role(text_of(relations.get(iri)) or INFRA.dependsOn), members.get(iri, set())
+        role = role_of[relation] if role_of.get(relation) in needs else INFRA.dependsOn
+        links = one_to_each(stated for stated in needs[role].get(link.subject, ()) if stated.object in own)
+        links = links or [link._replace(object=member, relation=relation) for member in sorted(own)]
+        if links:
+            groups.setdefault(link.subject, []).append(Group(role, links, round(float_of(needed.get(iri)) or 1)))
+    for subject, own_groups in groups.items():
+        for role, grouped, _ in own_groups:
+            taken = {link.object for link in grouped}
+            needs[role][subject] = [link for link in needs[role].get(subject, ()) if link.object not in taken]
+    return groups
+
+
+class _Provision(NamedTuple):
+    link: Link | None
+    """None for unnamed firms."""
+    percent: float | None
+    year: float
+
+
+def _markets(reader: Reader, provisions: Sequence[Link], listed: Sequence[Link]) -> dict[int, Market]:
+    providers, percents, years = (dict(reader.pairs(one)) for one in (CKG.provider, CKG.sharePercent, CKG.year))
+    countries = {reader.node(iri) for iri in reader.members(CKG.Country)}
+    found = {node: [_Provision(link, None, 0) for link in links] for node, links in by_subject(listed).items()}
+    for link in provisions:
+        iri = reader.iri(link.object)
+        provider = providers.get(iri)
+        named = link._replace(object=reader.node(str(provider)), relation=Role(CKG.providedBy)) if provider else None
+        provision = _Provision(named, float_of(percents.get(iri)), float_of(years.get(iri)) or 0)
+        found.setdefault(link.subject, []).append(provision)
+    return {node: _market(own, countries) for node, own in found.items()}
+
+
+def _market(provisions: Sequence[_Provision], countries: Set[int]) -> Market:
+    year = max((one.year for one in provisions if one.percent is not None), default=None)
+    latest = [one for one in provisions if one.year == year and one.percent is not None]
+    shares = list(_largest_shares(latest))
+    firms = [one for one in shares if one.link.object not in countries]
+    # Shares are rounded to a tenth of a per cent.
+    is_whole = sum(one.share + 0.0005 for one in firms) >= 1 and not any(one.percent for one in latest if not one.link)
+    known = {one.link.object for one in latest if one.link}
+    unshared = one_to_each(one.link for one in provisions if one.link and one.link.object not in known)
+    return Market(
+        firms,
+        [one for one in shares if one.link.object in countries],
+        is_whole,
+        [link for link in unshared if link.object not in countries],
+    )
+
+
+def _largest_shares(provisions: Sequence[_Provision]) -> Iterator[MarketShare]:
+    """The largest first, and one for each provider, though two sources may give its share."""
+    seen: set[int] = set()
+    for link, percent, _ in sorted(provisions, key=lambda one: -(one.percent or 0)):
+        if link and percent and link.object not in seen:
+            seen.add(link.object)
+            yield MarketShare(link, percent / 100)
