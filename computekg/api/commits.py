@@ -42,6 +42,7 @@ class Commits(Handle):
         self,
         *paths: PathName,
         source: str | None = None,
+        facility: str | None = None,
         edition: date | str | None = None,
         dry_run: bool = False,
         strict: bool = False,
@@ -67,17 +68,29 @@ class Commits(Handle):
             input_timeout=input_timeout,
             inferred_ratio=inferred_ratio,
         )
-        options = ReadOptions(source, edition_day(edition), limits, date_order, decimal, encoding)
+        options = ReadOptions(
+            source, edition_day(edition), limits, date_order, decimal, encoding, facility=_name("--facility", facility)
+        )
         return self._existing(limits).ingest([Path(path) for path in paths], options, dry_run, strict, force)
 
     def fetch(
-        self, publisher: str = "epoch", *, base_url: str | None = None, dry_run: bool = False, force: bool = False
+        self,
+        publisher: str = "epoch",
+        *,
+        base_url: str | None = None,
+        source: str | None = None,
+        dry_run: bool = False,
+        force: bool = False,
     ) -> "Summary":
-        """Ingests what Epoch AI publishes today."""
+        """Ingests what Epoch AI publishes today, or with "netbox" the estate in the NetBox at `base_url`."""
         from computekg.ingest.fetch import download_epoch, ingest_those_that_pass
         from computekg.ingest.readers.options import ReadOptions
 
-        _require_one_of("publisher", publisher, "epoch")
+        _require_one_of("publisher", publisher, "epoch", "netbox")
+        if publisher == "netbox":
+            return self._fetch_netbox(base_url, source, dry_run, force)
+        if source is not None:
+            raise ParameterError("--source", "Epoch's data sets keep their own names")
         committer, options = self._existing(), ReadOptions(limits=Limits.from_environment(), data_sets_only=True)
         absent: list[str] = []
         with tempfile.TemporaryDirectory() as folder:
@@ -117,9 +130,24 @@ class Commits(Handle):
         repairs = self._local.repair(build, progress=self._progress) if repair else []
         return Verdict([str(damage) for damage in self._local.verify()], repairs)
 
+    def _fetch_netbox(self, base_url: str | None, source: str | None, dry_run: bool, force: bool) -> "Summary":
+        from computekg.ingest.inventories.netbox.download import download_netbox
+
+        self._existing()
+        with tempfile.TemporaryDirectory() as folder:
+            files, notes = download_netbox(Path(folder), base_url, self._progress, Limits.from_environment())
+            summary = self.ingest(*files, source=source, dry_run=dry_run, force=force)
+        return replace(summary, notes=[*notes, *summary.notes])
+
     def _existing(self, limits: Limits | None = None) -> "Committer":
         self._store()
         return self._committer(limits)
+
+
+def _name(parameter: str, given: str | None) -> str | None:
+    if given is not None and not given.strip():
+        raise ParameterError(parameter, "the name is empty")
+    return given
 
 
 def _require_one_of(parameter: str, given: str | None, *allowed: str) -> None:

@@ -54,6 +54,9 @@ def ingest(
     source: Annotated[
         str | None, typer.Option(help="The source's name for your own files.", show_default="the file's name")
     ] = None,
+    facility: Annotated[
+        str | None, typer.Option(help="The cluster of Slurm's or Kubernetes' nodes.", show_default="the source's name")
+    ] = None,
     edition: Annotated[
         str | None, typer.Option(help="The day that the data describes.", metavar="DATE", show_default="from the data")
     ] = None,
@@ -69,10 +72,11 @@ def ingest(
     input_timeout: Annotated[float | None, limit("Time for reading.", Limits.input_timeout, "SECONDS")] = None,
     inferred_ratio: InferredRatio = None,
 ) -> None:
-    """Add tables or RDF in one commit. Each file is recognised by its content."""
+    """Add tables, inventories or RDF in one commit. Each file is recognised by its content."""
     summary = graph_of(ctx).ingest(
         *paths,
         source=source,
+        facility=facility,
         edition=edition,
         dry_run=dry_run,
         strict=strict,
@@ -93,13 +97,17 @@ def ingest(
 
 def fetch(
     ctx: typer.Context,
-    publisher: Annotated[Literal["epoch"], typer.Argument(help="Whose files to download.")],
-    base_url: Annotated[str | None, typer.Option(help="Download from a mirror.", metavar="URL")] = None,
+    publisher: Annotated[Literal["epoch", "netbox"], typer.Argument(help="What to download.")],
+    base_url: Annotated[str | None, typer.Option(help="Your NetBox, or a mirror of Epoch.", metavar="URL")] = None,
+    source: Annotated[str | None, typer.Option(help="The source's name for a NetBox.", show_default="netbox")] = None,
     dry_run: DryRun = False,
     force: Force = False,
 ) -> None:
-    """Download Epoch AI's current files and ingest them."""
-    _report(graph_of(ctx).fetch(publisher, base_url=base_url, dry_run=dry_run, force=force), dry_run)
+    """Download Epoch AI's current files, or your estate from NetBox, and ingest them.
+
+    NetBox's token goes in COMPUTEKG_NETBOX_TOKEN.
+    """
+    _report(graph_of(ctx).fetch(publisher, base_url=base_url, source=source, dry_run=dry_run, force=force), dry_run)
 
 
 def update(

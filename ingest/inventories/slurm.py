@@ -82,6 +82,9 @@ def _machines(listed: Sequence[object], file: str) -> Iterator[Machine]:
             gres = text_at(each, "gres", "total") or text_at(each, "gres")
         elif name := text_at(each, "name"):
             names, states, gres = [name], list_at(each, "state") + list_at(each, "state_flags"), text_at(each, "gres")
+            # API version 0.0.36 leaves out the flags, but only a node that is out of service has a reason.
+            if isinstance(at(each, "state"), str) and not has(each, "state_flags") and text_at(each, "reason"):
+                states.append("DRAIN")
         else:
             raise InputError(f"{where}: the node has no name")
         status, gpus = _status(map(text_at, states)), _gpus(gres, where)

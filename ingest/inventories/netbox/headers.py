@@ -100,21 +100,29 @@ _OTHER_FILES = (
     *("device-roles", "rack-roles", "rack-types", "module-types", "modules", "inventory-items", "clusters", "vlans"),
     *("cluster-types", "virtual-machines", "ip-addresses", "prefixes", "vrfs", "circuits", "providers", "tags"),
 )
-# What a user's own table is for. NetBox has such a column only as a custom field, among its many others.
-_OURS = ("gpu", "accelerator", "kind", "powermw", "powerkw", "itpower", "partof", "hostedat", "poweredby", "dependson")
+# What a user's own table is for. NetBox has such a column only as a custom field, beside its own dates.
+_OURS = (
+    *("gpu", "accelerator", "kind", "country", "powermw", "powerkw", "itpower"),
+    *("partof", "hostedat", "poweredby", "dependson"),
+)
 _MANY = 8
 
 
 def table_of(headers: Sequence[str], file: str) -> str | None:
     """One of `TABLES`, or the words for a list that is not read; None if the headers are not NetBox's."""
     keys = {key_of(header) for header in headers} - {""}
-    is_ours = any(key.startswith(_OURS) for key in keys)
     named = table_named(file) if "netbox" in file.lower() else ""
-    for table, marks, usual in _SIGNATURES:
-        known = keys & {*_ANY.split(), *usual.split(), *marks.replace("|", " ").split()}
-        is_marked = any(keys >= set(mark.split()) for mark in marks.split("|"))
-        if is_marked and (len(known) >= _MANY or (not is_ours and len(known) >= 0.7 * len(keys))):
-            return table
+    is_ours = any(key.startswith(_OURS) for key in keys)
+    if is_ours and not keys >= {"created", "lastupdated"} and named not in TABLES:
+        return None
+    known = {
+        table: len(keys & {*_ANY.split(), *usual.split(), *marks.replace("|", " ").split()})
+        for table, marks, usual in _SIGNATURES
+        if any(keys >= set(mark.split()) for mark in marks.split("|"))
+    }
+    # A rack has a role, a manufacturer and a type too, so the best fit decides and not the first.
+    if known and max(known.values()) >= (_MANY if is_ours else min(_MANY, 0.7 * len(keys))):
+        return max(known, key=known.__getitem__)
     if is_ours or len(keys) < 2 or not keys & {"name", "id", "status", "site"}:
         return None
     # With few columns on screen, only the name that NetBox gave the file tells what it holds.
