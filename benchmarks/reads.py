@@ -114,7 +114,7 @@ def measure_reads(
     started, folder = time.perf_counter(), graphs.default_graph.parent
     with running_service(store) as service:
         ours = Server(f"{service.url}/sparql", service.process.pid)
-        reads = Reads(_await_idle(ours) - started)
+        reads = Reads(await_idle(ours) - started)
         reads.first.outcomes = {question.name: exam.learn_answers(ours, question) for question in ASKED}
         for rival in rivals:
             say(rival.name)
@@ -123,7 +123,7 @@ def measure_reads(
         if rivals:
             started = time.perf_counter()
             reads.first_query, _ = ours.ask([[ours.sparql_target(LOOKUP.query(exam.first_case(LOOKUP)) + " #")]])
-            reads.load_seconds = _await_idle(ours) - started
+            reads.load_seconds = await_idle(ours) - started
             reads.sparql = exam.time_sparql("computekg's /sparql", ours)
         reads.rest.outcomes = {question.name: exam.time_rest(ours, question) for question in ASKED}
         if hits := _cache_hits(ours):
@@ -145,7 +145,7 @@ def _examine(rival: Rival, folder: Path, graphs: Graphs, exam: Examination) -> E
         return Engine({question.name: f"not loaded in {START_SECONDS} s" for question in ASKED})
 
 
-def _await_idle(server: Server) -> float:
+def await_idle(server: Server) -> float:
     """When it had its index full and its workers started: a small graph is served before that."""
     pause = 0.2
     for _ in range(int(TIMEOUT_SECONDS / pause)):

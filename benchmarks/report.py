@@ -25,6 +25,7 @@ def report(results: Results) -> str:
         "Latency, ms: p50 / p99 (requests)": _latencies(largest.reads),
         "Repeated requests": _repeats(largest.reads),
         "Size": _sizes(results.stages),
+        "From a write to its first REST answer": _write_latencies(results),
         "Checks and real data": "\n".join(_others(results)),
     }
     return "\n\n".join([_machine(), *(f"## {title}\n\n{text}" for title, text in sections.items())])
@@ -116,6 +117,20 @@ def _sizes(stages: Sequence[Stage]) -> str:
     columns = [column(stage) for stage in stages]
     rows = ([name, *(column[name] for column in columns)] for name in columns[0])
     return _table(("Facilities", *(f"{stage.size:,}" for stage in stages)), rows)
+
+
+def _write_latencies(results: Results) -> str:
+    rows = (
+        (
+            f"{stage.size:,}",
+            _figure(write.seconds),
+            f"{write.seconds / stage.writes.ingest.seconds:.0%}",
+            _latency(write.lookups),
+        )
+        for stage in results.stages
+        if (write := results.write_latencies.get(stage.size))
+    )
+    return _table(("Facilities", "Seconds", "Of the first load", "Lookups meanwhile, ms: p50 / p99 (requests)"), rows)
 
 
 def _others(results: Results) -> Iterator[str]:

@@ -11,6 +11,7 @@ from benchmarks.questions import LOOKUP, QUESTIONS, RANKINGS_AND_GROUPINGS, SELE
 from benchmarks.reads import ASKED, Engine, Reads
 from benchmarks.rivals import OXIGRAPH_IN_MEMORY, OXIGRAPH_ON_DISK
 from benchmarks.startup import Startup
+from benchmarks.write_latency import WriteLatency
 from benchmarks.writes import Checks, Writes
 
 _SLOW_QUERY_MS = 50
@@ -28,6 +29,8 @@ class Results:
     stages: list[Stage] = field(default_factory=list)
     """Smallest first. Only the last has the peers."""
     checks: Checks | None = None
+    write_latencies: dict[int, WriteLatency] = field(default_factory=dict)
+    """By size."""
     startup: Startup | None = None
 
 

@@ -14,6 +14,7 @@ from benchmarks.report import report
 from benchmarks.results import Results, Stage
 from benchmarks.rivals import RDFLIB_ENDPOINT, RIVALS
 from benchmarks.startup import measure_startup
+from benchmarks.write_latency import measure_write_latency
 from benchmarks.writes import measure_checks, measure_writes
 
 SIZES = (1_000, 10_000, 100_000)
@@ -37,6 +38,8 @@ def run(
         if size == min(sizes):
             _say("pySHACL")
             results.checks = measure_checks(size, own / "store", graphs)
+        _say(f"{size:,} facilities: a write over HTTP")
+        results.write_latencies[size] = measure_write_latency(own / "store", writes=3 if seconds else 1)
     return results
 
 

@@ -1,4 +1,4 @@
-"""Mixed clients against a server that this starts, with runaway queries, killed workers and repeated ingests.
+"""Mixed clients against a server that this starts, with runaway queries, slow readers, writers and killed workers.
 
 Run it as `python -m benchmarks.soak [--seconds 300]`. It prints its figures, and ends with status 1 on any fault.
 """
@@ -18,11 +18,23 @@ from statistics import median
 import httpx
 import psutil
 
+import computekg
 from benchmarks.serving import COMMAND, Service, running_service
-from benchmarks.soak_clients import CLUSTERS, ROLES, Ledger, PageRequest, keep_visiting
+from benchmarks.soak_clients import (
+    CHAIN,
+    CLUSTERS,
+    ROLES,
+    SEND_TIMEOUT,
+    WRITE_TOKEN,
+    WRITTEN,
+    Ledger,
+    PageRequest,
+    keep_visiting,
+)
 from computekg.limits import MB
 
 _FLAGS = ("--workers", 2, "--query-timeout", 2, "--query-memory-mb", 256, "--result-size-mb", 32)
+_SENDING = ("--send-timeout", SEND_TIMEOUT, "--pending-mb", 32)
 _SECONDS_BETWEEN_INGESTS = 1.5
 _SECONDS_BETWEEN_KILLS = 5
 _GROWTH_ALLOWED = 1.15
@@ -42,6 +54,19 @@ class Soak:
         rows = (f"Soak {n},{self.editions},{1 + n % 40},Owner {n % 25}\n" for n in range(CLUSTERS))
         inventory.write_text("name,gpu_count,power_mw,owner\n" + "".join(rows))
         self.command("ingest", str(inventory))
+
+    def ingest_chain(self) -> None:
+        names, links = self.store.with_name("services.csv"), self.store.with_name("links.csv")
+        names.write_text("name,kind\n" + "".join(f"Link {n},service\n" for n in range(CHAIN + 1)))
+        links.write_text("from,relation,to\n" + "".join(f"Link {n},depends on,Link {n + 1}\n" for n in range(CHAIN)))
+        self.command("ingest", str(names), str(links))
+
+    def check_writes(self) -> None:
+        """In the store as the stopped server left it."""
+        with computekg.open(self.store) as graph:
+            kept = {row["mark"] for row in graph.query(WRITTEN).rows}
+        self.ledger.wrong += [f"the acknowledged write {mark} is lost" for mark in self.ledger.acknowledged - kept]
+        self.ledger.wrong += [] if self.ledger.acknowledged else ["no write was acknowledged"]
 
     def command(self, *arguments: str) -> None:
         ended = subprocess.run([COMMAND, "--store", self.store, *arguments], capture_output=True, timeout=120)
@@ -81,6 +106,7 @@ class Soak:
             readings = {
                 "server memory, MB": _megabytes(server),
                 "lighter worker's memory, MB": min(filter(None, map(_megabytes, server.children())), default=0),
+                "writer's memory, MB": max(map(_megabytes, filter(_is_writer, server.children())), default=0),
                 "store on disk, MB": _size(self.store) / MB,
                 "server's open files": server.num_fds(),
             }
@@ -104,7 +130,8 @@ class Soak:
         refusals = ", ".join(f"{count} {cause}" for cause, count in self.ledger.refused.most_common())
         seen = len(self.ledger.edition_of_snapshot)
         summary = (
-            f"{self.editions} ingests, {seen} snapshots seen by clients, {self.kills} workers killed. "
+            f"{self.editions} ingests, {len(self.ledger.acknowledged)} acknowledged writes, "
+            f"{seen} snapshots seen by clients, {self.kills} workers killed. "
             f"503s: {refusals or 'none'}. Wrong replies: {len(self.ledger.wrong)}."
         )
         return "\n".join([*lines, "", summary])
@@ -115,6 +142,12 @@ def _megabytes(process: psutil.Process) -> float:
         return process.memory_info().rss / MB
     except psutil.NoSuchProcess:
         return 0
+
+
+def _is_writer(process: psutil.Process) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return any("writes" in word for word in process.cmdline())
+    return False
 
 
 def _size(folder: Path) -> int:
@@ -144,10 +177,12 @@ def main() -> int:
         soak = Soak(Path(folder) / "store")
         soak.command("init", "--empty")
         soak.ingest()
-        with running_service(soak.store, *_FLAGS) as service:
+        soak.ingest_chain()
+        with running_service(soak.store, *_FLAGS, *_SENDING, env={"COMPUTEKG_WRITE_TOKEN": WRITE_TOKEN}) as service:
             asyncio.run(soak.run(service, seconds))
             if "Traceback" in (log := service.log.read_text(errors="replace")):
                 soak.ledger.wrong.append("the server logged " + log[log.index("Traceback") :][:3000])
+        soak.check_writes()
     print(soak.report())
     faults = soak.faults()
     for fault in faults[:20]:

@@ -4,16 +4,24 @@ In edition N of the inventory every cluster has N GPUs, so a reply that mixes tw
 """
 
 import asyncio
+import json
 import random
+import secrets
 import time
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import httpx
 
 CLUSTERS = 500
+CHAIN = 150
+"""Services that each depend on the next, so that some REST answers are slow."""
+SEND_TIMEOUT = 6
+WRITE_TOKEN = secrets.token_hex()
+WRITTEN = "SELECT ?mark { <urn:soak> <urn:wrote> ?mark }"
 
 _GPUS = "?c a ckg:Cluster ; infra:hasGPUCount ?gpus"
 _CROSS_PRODUCT = "{ ?a ?b ?c . ?d ?e ?f . ?g ?h ?i }"
@@ -29,6 +37,8 @@ class Ledger:
     refused: Counter[str] = field(default_factory=Counter)
     wrong: list[str] = field(default_factory=list)
     edition_of_snapshot: dict[str, int] = field(default_factory=dict)
+    acknowledged: set[str] = field(default_factory=set)
+    """The mark of each write that got a 2xx."""
 
     def expect_one_edition(self, reply: httpx.Response, editions: list[float]) -> None:
         snapshot = reply.headers["computekg-snapshot"]
@@ -108,10 +118,60 @@ async def impatient(visit: PageRequest) -> None:
     _expect(reply is None, "a runaway query was answered")
 
 
+async def impatient_with_rest(visit: PageRequest) -> None:
+    target = visit.chance.choice(
+        ["/api/v1/dependencies/Link 0", "/dependencies?id=Link 0", "/facilities", "/api/v1/facilities"]
+    )
+    # Each is new to the cache.
+    address = httpx.URL(target).copy_merge_params({"limit": visit.chance.randint(CLUSTERS, 10_000)})
+    with suppress(httpx.TimeoutException):
+        reply = await visit.http.get(address, timeout=visit.chance.uniform(0.02, 0.3))
+        _expect(reply.status_code == 200 or reply.status_code == 503, f"{address}: {reply.text}")
+
+
+async def slow_reader(visit: PageRequest) -> None:
+    """It never pauses for long, so it must get the whole reply."""
+    async with _download(visit) as reply:
+        body = bytearray()
+        async for piece in reply.aiter_raw(256 * 1024):
+            body += piece
+            await asyncio.sleep(0.1)
+    _expect(reply.status_code == 503 or json.loads(body)["results"]["bindings"], "a download is empty")
+
+
+async def stalled_reader(visit: PageRequest) -> None:
+    async with _download(visit) as reply:
+        if reply.status_code == 503:
+            return
+        await asyncio.sleep(3 * SEND_TIMEOUT)
+        with suppress(httpx.RemoteProtocolError, httpx.ReadError):
+            await reply.aread()
+            raise WrongReplyError("a stalled download was kept open")
+
+
+async def writer(visit: PageRequest) -> None:
+    mark = secrets.token_hex(8)
+    statement = f'<urn:soak> <urn:wrote> "{mark}" .'
+    target, body, media_type = visit.chance.choice(
+        [
+            ("/sparql", f"INSERT DATA {{ {statement} }}", "application/sparql-update"),
+            ("/sparql", f"INSERT {{ {statement} }} WHERE {{ ?c rdfs:label 'Soak 1' }}", "application/sparql-update"),
+            ("/store?graph=source:marks", statement, "text/turtle"),
+        ]
+    )
+    reply = await visit.http.post(target, content=body, headers={"content-type": media_type}, auth=("", WRITE_TOKEN))
+    if reply.status_code == 503:
+        visit.ledger.refused[reply.json().get("limit", "lost writer")] += 1
+        return
+    _expect(reply.is_success, reply.text)
+    visit.ledger.acknowledged.add(mark)
+    if read := await visit.sparql(WRITTEN):
+        _expect(mark in read.text, "an acknowledged write was not served at once")
+
+
 class Role(NamedTuple):
     act: Callable[[PageRequest], Awaitable[None]]
     clients: int
-    """Of every 50."""
     pause: float
     """Mean seconds between requests."""
 
@@ -126,6 +186,10 @@ ROLES = (
     Role(malformed, 1, 2),
     Role(runaway, 2, 4),
     Role(impatient, 1, 4),
+    Role(impatient_with_rest, 4, 0.5),
+    Role(slow_reader, 2, 2),
+    Role(stalled_reader, 2, 1),
+    Role(writer, 2, 1),
 )
 
 
@@ -138,6 +202,12 @@ async def keep_visiting(role: Role, visit: PageRequest, until: float) -> None:
             visit.ledger.wrong.append(f"{name}: {fault!r:.300}")
         visit.ledger.seconds[name].append(time.monotonic() - began)
         await asyncio.sleep(visit.chance.uniform(0, 2 * role.pause))
+
+
+def _download(visit: PageRequest) -> AbstractAsyncContextManager[httpx.Response]:
+    """Some 10 MB, which is more than the sockets' buffers hold."""
+    query = f"SELECT * {{ ?a ?b ?c . ?d ?e ?f }} LIMIT 20000 # {visit.chance.random()}"
+    return visit.http.stream("POST", "/sparql", data={"query": query}, headers={"accept-encoding": "identity"})
 
 
 async def _gpu_counts(visit: PageRequest, query: str) -> None:
