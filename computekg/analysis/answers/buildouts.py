@@ -1,7 +1,8 @@
 """Buildouts: what was pledged, beside what is built and what is projected."""
 
+from collections.abc import Iterator, Mapping
 from datetime import date
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -11,7 +12,7 @@ from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.index.values import read_records
 from computekg.analysis.paging import page_of, within_bounds
 from computekg.analysis.parameters import FacilityFilters, LastDay, Names, any_of, bounded
-from computekg.analysis.replies import SUMMED, Entity, FilteredListing, Missing, declared
+from computekg.analysis.replies import LATER, SUMMED, Entity, FilteredListing, Missing, declared
 from computekg.analysis.selection import Criteria, Selection, country_codes, iso_codes, with_subsidiaries
 from computekg.ontology import fields
 from computekg.ontology.kinds import BUILDOUT_KINDS
@@ -43,6 +44,7 @@ class Buildout(BuildoutFields, Entity):  # type: ignore[valid-type,misc]
     countries: list[str]
     owners: list[str]
     owner_ids: list[str]
+    caveat: Annotated[str | None, LATER] = Field(description="What a reader of its figures must know")
 
 
 class BuildoutParameters(BuildoutBounds):  # type: ignore[valid-type,misc]
@@ -84,8 +86,23 @@ def buildout_rows(index: Index) -> dict[int, Buildout]:
             **_capacity(index, node),
             **directory.listed("owner", owners.get(node, ())),
             countries=sorted(str(code) for code in countries if code),
+            caveat=" ".join(_caveats(index, node, record)) or None,
         )
     return rows
+
+
+def _caveats(index: Index, buildout: int, record: Mapping[str, Any]) -> Iterator[str]:
+    names, shared = index.directory.names, dict[int, list[str]]()
+    for table in index.tables.values():
+        links = table.linked["buildout"]
+        for position in links.reversed.of(buildout):
+            for other in set(links.of(position)) - {buildout}:
+                shared.setdefault(other, []).append(names[table.nodes[position]])
+    for other, (first, *more) in sorted(shared.items()):
+        which = f"{first} and {len(more):,} more are" if more else f"{first} is"
+        yield f"{which} also in {names[other]}, so the two buildouts' sums and projections overlap."
+    if record.get("pledged") and record.get("pledged_usd") is None:
+        yield f"Its pledge, {record['pledged']}, is known but is not converted to US dollars."
 
 
 def _stated_of_buildouts(index: Index, predicate: str) -> dict[int, list[int]]:

@@ -16,7 +16,8 @@ from computekg.analysis.parameters import Evidence, Names, Page
 from computekg.analysis.replies import Entity, Facility, Listing, Named, Shape, declared
 from computekg.ontology import fields
 from computekg.ontology.kinds import FACILITY_KINDS
-from computekg.rdf.literals import float_of
+from computekg.rdf.literals import float_of, truth_of
+from computekg.rdf.terms import CKG
 
 _OF_CAPACITY = (
     Quotient("h100_equivalents_per_mw", "h100_equivalents", "power_mw", "H100 equivalents per MW of facility power"),
@@ -44,9 +45,16 @@ class CompareParameters(Page):
     evidence: Evidence = "any"
 
 
+class Need(Named):
+    model_labelled: bool = Field(description="Whether a model-labelled link is the only way to it, for some item")
+
+    def __str__(self) -> str:
+        return self.name + " (model-labelled)" * self.model_labelled
+
+
 class Comparison(Shape):
     ratios: dict[str, float | None] = Field(description="Each number over the first item's; null if either is unknown")
-    own_dependencies: list[Named] = Field(description="What it is known to depend on, and some other item is not")
+    own_dependencies: list[Need] = Field(description="What it is known to depend on, and some other item is not")
 
 
 class Compared(Comparison, Entity):
@@ -79,7 +87,7 @@ _SHAPES: Mapping[str, tuple[type[Compared], Sequence[Quotient]]] = {
 
 class Compare(Listing[Compared]):
     items: list[ComparedFacility | ComparedBuildout | ComparedAccelerator | ComparedModel | Compared]
-    shared_dependencies: list[Named]
+    shared_dependencies: list[Need]
     caveats: list[str]
 
 
@@ -92,28 +100,36 @@ def compare(index: Index, params: CompareParameters) -> Compare:
     numbers = [
         name for name in dict.fromkeys(name for record in records for name in record) if _is_number(records, name)
     ]
-    graph = index.dependencies(params.evidence)
-    needs = [set(graph.paths_from(node, graph.dependencies)) for node in nodes]
+    needs, sourced = (
+        [set(graph.paths_from(node, graph.dependencies)) for node in nodes]
+        for graph in (index.dependencies(params.evidence), index.dependencies("sourced"))
+    )
     shared = set.intersection(*needs)
+
+    def marked(others: set[int], evidenced: set[int]) -> list[Need]:
+        return [Need(**vars(directory.named(other)), model_labelled=other not in evidenced) for other in sorted(others)]
+
     items = [
         shape(
             **record,
             ratios={name: ratio(record.get(name), records[0].get(name)) for name in numbers},
-            own_dependencies=[directory.named(other) for other in sorted(own - shared)],
+            own_dependencies=marked(own - shared, evidenced),
         )
-        for (shape, _), record, own in zip(shapes, records, needs, strict=True)
+        for (shape, _), record, own, evidenced in zip(shapes, records, needs, sourced, strict=True)
     ]
     alike = all(shape is shapes[0][0] for shape, _ in shapes)
     return Compare(
         **index.stamp(*(item.kind for item in items)),
         total=len(items),
         items=page_of(items, params, shapes[0][0] if alike else Compared),
-        shared_dependencies=[directory.named(other) for other in sorted(shared)],
+        shared_dependencies=marked(shared, set.intersection(*sourced)),
         caveats=[
             *_of_kinds(records),
             *_of_power(records),
             *_of_gaps(records, numbers),
             *_of_each(records),
+            *_of_prices(index, nodes, records),
+            *_of_labelled_figures(index, nodes),
             *_of_sparsity(index, nodes),
         ],
     )
@@ -160,7 +176,9 @@ def _of_power(records: Sequence[Mapping[str, Any]]) -> Iterator[str]:
 def _of_gaps(records: Sequence[Mapping[str, Any]], numbers: Sequence[str]) -> Iterator[str]:
     basic = [name for name in numbers if any(field.name == name for field in _BASIC)]
     for record in records:
-        if lacking := [name for name in basic if name in record and record[name] is None]:
+        # A pledge in another currency is known, and has a caveat of its own.
+        stated = {"pledged_usd"} if record.get("pledged") else set()
+        if lacking := [name for name in basic if name in record and record[name] is None and name not in stated]:
             yield f"{record['name']}: no value for {', '.join(lacking)}; missing is unknown, not zero."
 
 
@@ -174,6 +192,28 @@ def _of_each(records: Sequence[Mapping[str, Any]]) -> Iterator[str]:
             yield f"{record['name']} is {record['status']}, not in service."
         elif record.get("current") is False:
             yield f"{record['name']} is not a current record: it is an earlier phase, or its source does not count it."
+
+
+def _of_prices(index: Index, nodes: Sequence[int], records: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    priced = [node for node, record in zip(nodes, records, strict=True) if record.get("price_usd") is not None]
+    if len(priced) > 1:
+        yield "Prices may be list prices, reported deals or estimates, so ratios of them and per dollar are rough."
+    for node in dict.fromkeys(priced):
+        claims = index.ledger(node).claims.get(node, [])
+        if any(c.predicate == CKG.priceIsModelled and c.preferred and truth_of(c.value) for c in claims):
+            yield f"{index.directory.names[node]}: its price is modelled by the source, and is no seller's price."
+
+
+def _of_labelled_figures(index: Index, nodes: Sequence[int]) -> Iterator[str]:
+    labelled = {source.name for source in index.sources.by_name.values() if source.is_model_labelled}
+    for node in dict.fromkeys(nodes) if labelled else ():
+        stating: dict[str, set[str]] = {}
+        for claim in index.ledger(node).claims.get(node, []):
+            field = fields.FIELDS_BY_PROPERTY.get(claim.predicate)
+            if field and field.type in fields.NUMERIC and claim.preferred:
+                stating.setdefault(field.name, set()).add(claim.source)
+        if names := sorted(name for name, sources in stating.items() if sources <= labelled):
+            yield f"{index.directory.names[node]}: model-labelled, with no document behind it: {', '.join(names)}."
 
 
 def _of_sparsity(index: Index, nodes: Sequence[int]) -> Iterator[str]:

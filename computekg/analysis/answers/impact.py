@@ -12,11 +12,13 @@ from computekg.analysis.index.exposure import SHARES, Exposure
 from computekg.analysis.index.losses import losses
 from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.index.scenario import Scenario
+from computekg.analysis.index.stock import stock_sources
 from computekg.analysis.loss_figures import INCOMPLETE, Horizon, capacity_of, loss_coverage, weighed
 from computekg.analysis.paging import sort_field
 from computekg.analysis.parameters import AnyCase, Evidence, FacilityFilters, LastDay, Name, Names, entity_name
 from computekg.analysis.replies import LATER, Coverage, Entity, Facility, Listing, Named, Step, Tally
 from computekg.analysis.selection import Criteria, Selection
+from computekg.analysis.world_loss import WorldLoss, world_loss
 from computekg.errors import ParameterError
 from computekg.ontology.kinds import FACILITY_KINDS
 from computekg.rdf.terms import local_name
@@ -63,6 +65,7 @@ class Impact(Listing[Exposed]):
     also: list[Entity] = Field(description="The other targets")
     outage: Horizon = Field(description="What stops now")
     supply: Horizon = Field(description="What could not be built again")
+    world: WorldLoss | None = Field(description="`supply` over the world's stock; null unless that is loaded")
     notes: list[str]
     roles: list[str] = Field(description="The supplier roles that the targets hold", examples=[["fabricatedBy"]])
     downstream: list[Named] = Field(description="For an input, its broader types and the steps that follow from it")
@@ -86,15 +89,17 @@ def impact(index: Index, params: ImpactParameters) -> Impact:
     verdicts, tallies, outage, supply, chips, labelled = weighed(index, exposure, selection.counted.mask, whole)
     positions = _page(selection, whole or exposure, verdicts[params.verdict], params)
     first, *others = (Entity(**index.directory.identity(target)) for target in targets)
+    world = world_loss(index, scenario, params.as_of)
     return Impact(
-        **index.stamp(params.kind, sources=known.sources),
+        **index.stamp(params.kind, sources=(*known.sources, *(stock_sources(index) if world else ()))),
         total=tallies[params.verdict].count,
         items=[_item(index, selection, whole or exposure, position, params) for position in positions],
         target=first,
         also=others,
         outage=outage,
         supply=supply,
-        notes=[INCOMPLETE, *_notes(index, scenario)],
+        world=world,
+        notes=[INCOMPLETE, *_notes(index, scenario), *([world.note] if world else [])],
         roles=[local_name(role) for role in scenario.held_roles],
         downstream=[index.directory.named(n) for n in reachable(targets, _next_steps(index)) if n not in targets],
         evidence=params.evidence,

@@ -7,7 +7,7 @@ from fastapi import Response
 
 from computekg.analysis.answers.accelerators import accelerators
 from computekg.analysis.answers.buildouts import buildouts
-from computekg.analysis.answers.facilities import facilities
+from computekg.analysis.answers.facilities import Facilities, facilities
 from computekg.analysis.answers.inputs import inputs
 from computekg.analysis.answers.models import models
 from computekg.analysis.answers.organizations import organizations
@@ -93,9 +93,16 @@ def facilities_page(visit: PageRequest) -> Response:
         "A cluster is one machine, a site a data centre or campus, and an HPC system a scientific supercomputer.",
         controls,
         [NAME, *measures, TableColumn("operational_since", "Since", "date"), COUNTRY, OWNERS, CHIPS],
-        links=asked.links("largest-facilities", kind="kind", country="country"),
+        links=asked.links("largest-facilities" if _are_all_counted(asked) else None, kind="kind", country="country"),
         comparable=True,
     )
+
+
+def _are_all_counted(asked: Answer[Facilities]) -> bool:
+    """The stored query lists only the facilities that a total counts."""
+    if asked.reply is None:
+        return False
+    return ask(asked.visit, totals, kind=asked.params.kind, country=asked.params.country).sum.count == asked.reply.total
 
 
 def accelerators_page(visit: PageRequest) -> Response:
@@ -121,7 +128,8 @@ def buildouts_page(visit: PageRequest) -> Response:
     columns = [
         NAME,
         TableColumn("countries", "Countries", "countries"),
-        *declared("pledged_usd", "target_power_mw"),
+        TableColumn("pledged", "Pledged", sortable=False),
+        *declared("target_power_mw"),
         TableColumn("site_count", "Facilities", "number"),
         TableColumn("capacity_kind", "Summed over", "kind"),
         TableColumn("power_mw", "Power built", "number", "MW"),
