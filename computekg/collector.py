@@ -14,4 +14,8 @@ def without_collection() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            if not gc.get_freeze_count():
+                # This moves them to the oldest generation, without the walk that the next collection would make.
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()

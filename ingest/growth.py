@@ -25,7 +25,7 @@ def build_within(
     if limits is None:
         return reason(assembly, progress), assembly.provenance, graphs
     try:
-        return reason(assembly, progress), assembly.provenance, graphs
+        return reason(assembly, progress, _most(limits, record)), assembly.provenance, graphs
     except RunawayError as runaway:
         if not _is_past(limits, store):
             raise _refusal(limits, record, runaway.predicate) from None

@@ -6,7 +6,7 @@ through a library's term objects, and equal terms share their memory.
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice, repeat
 
 from computekg.rdf.terms import RDF, XSD
 from computekg.rdf.triples import Literal, Row, Term, Triple, ntriples
@@ -31,24 +31,25 @@ def write_lines(triples: Iterable[Triple], graph: str | None = None) -> str:
 
 def read_triples(document: bytes) -> list[Triple]:
     """The inverse of `write_lines`. Unlike a general parser's, its literals keep their exact spelling."""
-    terms = _Read()
-    parts = (line[:-2].split(" ", 2) for line in _lines(document, 0))
-    return [(terms[s], terms[p], terms[o]) for s, p, o in parts]  # type: ignore[misc]
+    lines = chain.from_iterable(block.removesuffix(" .").split(" .\n") for block in _blocks(document, 0))
+    terms = map(_Read().__getitem__, chain.from_iterable(map(str.split, lines, repeat(" "), repeat(2))))
+    return list(zip(terms, terms, terms, strict=True))  # type: ignore[arg-type]
 
 
 def read_rows(results: bytes) -> Iterator[Row]:
     """The rows of Oxigraph's tab-separated results."""
     term = _Read().__getitem__
     header = results.index(b"\n")
-    for line in _lines(results, header + 1):
+    # Only "\n" ends a line: `splitlines` would also cut at separators that a literal may hold.
+    for line in chain.from_iterable(block.split("\n") for block in _blocks(results, header + 1)):
         yield tuple(map(term, line.split("\t"))) if header else ()
 
 
-def _lines(document: bytes, start: int) -> Iterator[str]:
-    # Only "\n" ends a line: `splitlines` would also cut at separators that a literal may hold.
+def _blocks(document: bytes, start: int) -> Iterator[str]:
+    """Whole lines, without the last one's end."""
     while start < len(document):
         end = document.find(b"\n", start + _BLOCK_BYTES) + 1 or len(document)
-        yield from document[start : end - 1].decode().split("\n")
+        yield document[start : end - 1].decode()
         start = end
 
 

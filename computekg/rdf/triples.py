@@ -32,7 +32,13 @@ class Graph:
         self.update(triples)
 
     def add(self, subject: str, predicate: str, value: Term) -> None:
-        self.by_predicate.setdefault(predicate, {}).setdefault(subject, set()).add(value)
+        # A build spends much of its time here, and `setdefault` would make a spare dict and set on each call.
+        if (pairs := self.by_predicate.get(predicate)) is None:
+            self.by_predicate[predicate] = {subject: {value}}
+        elif (values := pairs.get(subject)) is None:
+            pairs[subject] = {value}
+        else:
+            values.add(value)
 
     def discard(self, subject: str, predicate: str, value: Term) -> None:
         pairs = self.by_predicate.get(predicate, {})
@@ -48,7 +54,8 @@ class Graph:
         return self.by_predicate.get(predicate, {})
 
     def objects(self, subject: str, predicate: str) -> Set[Term]:
-        return self.pairs(predicate).get(subject, _NOTHING)
+        pairs = self.by_predicate.get(predicate)
+        return pairs.get(subject, _NOTHING) if pairs else _NOTHING
 
     def value(self, subject: str, predicate: str) -> Term | None:
         """One value, the same on every run, or None."""

@@ -1,5 +1,6 @@
 """From the record to the graphs of a snapshot. The result depends only on it, the ontology and the aliases."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -27,7 +28,7 @@ from computekg.progress import Progress, silent
 from computekg.rdf import terms
 from computekg.rdf.triples import Graph, Triple
 from computekg.reasoner.check.checks import check, check_values
-from computekg.reasoner.check.findings import Finding, Severity, findings_to_triples
+from computekg.reasoner.check.findings import Finding, findings_to_triples, reading_order
 from computekg.reasoner.infer.inference import infer
 from computekg.reasoner.owl.axioms import read_axioms
 from computekg.reasoner.owl.profile import outside_dl
@@ -94,7 +95,7 @@ def assemble(record: Record, progress: Progress = silent) -> Assembly:
     return Assembly(resolution, derived, provenance, vocabulary, identities, warnings)
 
 
-def reason(assembly: Assembly, progress: Progress = silent) -> Build:
+def reason(assembly: Assembly, progress: Progress = silent, most_inferred: float = math.inf) -> Build:
     """Infers and checks. This grows the assembly's graph into the default graph."""
     progress("Inferring", 0, None)
     graph, provenance = assembly.graph, assembly.provenance
@@ -103,7 +104,7 @@ def reason(assembly: Assembly, progress: Progress = silent) -> Build:
     axioms = read_axioms(graph)
     entities = assembly.identities.registry.entities
     unmet_needs = add_critical_dependencies(graph, assembly.derived, entities, axioms, provenance)
-    inferred = infer(graph, axioms)
+    inferred = infer(graph, axioms, most_inferred)
     placed = list(places_in_totals(entities, graph))
     graph.update(placed)
     progress("Checking", 0, None)
@@ -122,14 +123,15 @@ def reason(assembly: Assembly, progress: Progress = silent) -> Build:
         unmatched_names(assembly.identities, provenance),
         outside_dl(assembly.vocabulary.graph),
     )
-    findings = sorted(set(found), key=_reading_order)
+    findings = sorted(set(found), key=reading_order)
     merged = list(_merged_iris(assembly.identities))
     graph.update(merged)
+    assembly.derived.update(chain(assembly.resolution.corrections.records, placed, merged))
     dataset: Dataset = {
         None: graph,
         terms.ONTOLOGY_GRAPH: ontology_triples(),
         terms.SOURCES_GRAPH: sources,
-        terms.DERIVED_GRAPH: chain(assembly.derived, assembly.resolution.corrections.records, placed, merged),
+        terms.DERIVED_GRAPH: assembly.derived,
         terms.INFERRED_GRAPH: inferred,
         terms.FINDINGS_GRAPH: findings_to_triples(findings),
         **{terms.source_graph(claims.source.name): claims.graph for claims in provenance.claims},
@@ -163,16 +165,3 @@ def _merged_iris(identities: Identities) -> Iterator[Triple]:
         for node, entity in entity_of.items():
             if node != entity.iri and not node.startswith((terms.BASE, "_:")):
                 yield from ((node, terms.OWL.sameAs, entity.iri), (entity.iri, terms.OWL.sameAs, node))
-
-
-_SEVERITIES = {severity: place for place, severity in enumerate(Severity)}
-
-
-def _reading_order(finding: Finding) -> tuple[int, str, str, int, str]:
-    return (
-        _SEVERITIES[finding.severity],
-        finding.property or "",
-        finding.source or "",
-        finding.row or 0,
-        finding.message,
-    )

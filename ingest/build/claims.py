@@ -1,7 +1,7 @@
 """Each source's statements once their subjects are identified."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 from urllib.parse import quote
 
@@ -114,10 +114,13 @@ class Claims:
     def _naming_rows(self) -> dict[Term, int]:
         rowless = self._named - self.graph.pairs(CKG.row).keys()
         rows: dict[Term, int] = {}
+        own_row = cache(self._own_row)
         for predicate, pairs in self.graph.by_predicate.items():
+            if all(map(rowless.isdisjoint, pairs.values())):
+                continue
             for subject, values in pairs.items():
                 for value in values & rowless:
-                    if row := self._cited_rows.get((subject, predicate, value)) or self._own_row(subject):
+                    if row := self._cited_rows.get((subject, predicate, value)) or own_row(subject):
                         rows[value] = min(row, rows.get(value, row))
         return rows
 
@@ -138,10 +141,10 @@ class Claims:
 
     def _add(self, statements: Sequence[Triple], index: int) -> None:
         table = table_iri(self.source, index)
-        iri, add = self._iris.get, self.graph.add
+        iri, add, same_as = self._iris.get, self.graph.add, OWL.sameAs
         is_users = self.source.tier is Tier.USER
         for node, predicate, value in with_fitting_roles(statements, self._entity_of) if is_users else statements:
-            if predicate != OWL.sameAs:
+            if predicate != same_as:
                 add(iri(node, node), predicate, iri(value, value) if isinstance(value, str) else value)
         if self.tables[index].edition_basis is EditionBasis.EDIT:
             edits = Graph((iri(s, s), p, iri(o, o) if isinstance(o, str) else o) for s, p, o in statements)

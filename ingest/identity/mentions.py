@@ -38,13 +38,17 @@ class Mentions:
         """Further names of its rows, such as `Leeds/R01`."""
         self.rows_meant: dict[str, tuple[Source, str]] = {}
         """The row, of any source, that a name is known to mean."""
+        typing = RDF.type
         self.rows = {
             subject: mention
             for table in tables
             for subject, predicate, _ in table.statements
-            if predicate == RDF.type and "#" not in subject and (mention := mention_of(subject)) and mention.is_row
+            if predicate == typing and "#" not in subject and (mention := mention_of(subject)) and mention.is_row
         }
-        self.statements = [list(self._usable(table, number)) for number, table in enumerate(tables)]
+        self.statements = [
+            list(table.statements if self._is_plain(table) else self._usable(table, number))
+            for number, table in enumerate(tables)
+        ]
         """Each table's statements, with blank nodes of their own and without the aliases."""
         self.names: dict[str, Mention] = {}
         self.individuals: list[Individual] = []
@@ -59,9 +63,16 @@ class Mentions:
                 for statements in self.statements
             ]
             self.same_as += vocabulary.sole_members(chain.from_iterable(self.statements))
-        nodes = {node for statements in self.statements for s, _, o in statements for node in (s, o)}
+        nodes = {node for statements in self.statements for node in set(chain.from_iterable(statements))}
         named = (node for node in nodes if isinstance(node, str) and node.startswith(NAME))
         self.names = {node: mention for node in sorted(named) if (mention := mention_of(node))}
+
+    def _is_plain(self, table: Table) -> bool:
+        """Whether `_usable` would keep every statement as it is. Looking at each term once is several times faster."""
+        terms = set(chain.from_iterable(table.statements))
+        nodes = [term for term in terms if isinstance(term, str) and term not in self.rows]
+        is_odd = any(node.startswith("_:") or self._missing_row(node) for node in nodes)
+        return not is_odd and terms.isdisjoint((CKG.aliasOf, OWL.sameAs))
 
     def _usable(self, table: Table, number: int) -> Iterator[Triple]:
         prefix = blank_prefix(self.source, number)

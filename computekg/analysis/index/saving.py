@@ -73,7 +73,7 @@ def save_index(index: Index) -> None:
     except OSError:
         pass
     except UnpackableError as error:
-        _log.debug("The read index is not saved: %s.", error)
+        _log.warning("The read index is not saved: %s.", error)
     finally:
         with suppress(OSError):
             draft.unlink()

@@ -6,6 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple, Protocol
 
 from computekg.errors import ComputekgError
@@ -17,6 +19,8 @@ from computekg.store.backend import Snapshot
 _FINDING = BASE + "finding/"
 _MOST_SHOWN = 20
 _RULE = BASE + "rule/"
+_OF_THE_RULE = attrgetter("property", "axiom", "fix", "shape", "component", "backwards")
+_source_graph = lru_cache(maxsize=64)(source_graph)
 
 
 class Severity(StrEnum):
@@ -105,17 +109,18 @@ def findings_to_triples(findings: Iterable[Finding]) -> Iterator[Triple]:
     Both are named by what they say, so that a commit leaves those that it does not touch as they were.
     """
     alike: Counter[str] = Counter()
-    rules: dict[tuple[tuple[str, Term], ...], str] = {}
+    rules: dict[tuple[object, ...], str | None] = {}
     for finding in findings:
         name = _digest(f"{finding.iri} {finding.property_iri} {finding.source} {finding.message}")
         alike[name] += 1
         node = f"{_FINDING}{name}-{alike[name]}"
-        yield from ((node, predicate, value) for predicate, value in _stated(_own_details(finding)))
-        if shared := _stated(_rule_details(finding)):
-            if shared not in rules:
-                rules[shared] = _RULE + _digest(repr(shared))
-                yield from ((rules[shared], predicate, value) for predicate, value in shared)
-            yield node, CKG.brokenRule, rules[shared]
+        yield from [(node, predicate, value) for predicate, value in _own_details(finding).items() if value is not None]
+        if (key := _OF_THE_RULE(finding)) not in rules:
+            shared = _stated(_rule_details(finding))
+            rules[key] = _RULE + _digest(repr(shared)) if shared else None
+            yield from ((str(rules[key]), predicate, value) for predicate, value in shared)
+        if rule := rules[key]:
+            yield node, CKG.brokenRule, rule
 
 
 def _digest(text: str) -> str:
@@ -148,7 +153,7 @@ def _own_details(finding: Finding) -> dict[str, Term | None]:
         CKG.aboutId: None if entity == _id_in(iri) else literal(entity or ""),
         CKG.aboutName: _text(finding.name),
         CKG.aboutProperty: finding.property_iri,
-        CKG.foundIn: None if finding.source is None else source_graph(finding.source),
+        CKG.foundIn: None if finding.source is None else _source_graph(finding.source),
         CKG.row: None if finding.row is None else literal(finding.row),
         CKG.foundValues: literal(json.dumps(finding.values, ensure_ascii=False)) if finding.values else None,
         CKG.faultyValue: finding.term,
