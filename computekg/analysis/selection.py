@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from computekg.analysis.index.arrays import Ints, Links, Mask, ints, mask_of
-from computekg.analysis.index.directory import folded
 from computekg.analysis.index.facility_table import LINKED, FacilityTable, State
 from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.parameters import Bound, FacilityFilters
 from computekg.analysis.replies import Tally
 from computekg.errors import ParameterError
 from computekg.ontology.tenants import CONFIDENCES, ROLES
-from computekg.rdf.literals import truth_of
+from computekg.rdf.countries import EUROPEAN_UNION, find_country
+from computekg.rdf.names import folded, split_list
 from computekg.rdf.terms import CKG
 from computekg.rdf.walks import reachable
 from computekg.wording import kind_name
@@ -26,7 +26,6 @@ UNDATED = "undated"
 NESTED = "part of another facility in the total"
 SUPERSEDED = "superseded by another facility in the total"
 _BUILT = ("operational", "offline", "decommissioned")
-_EUROPEAN_UNION = ("eu", "european union")
 
 
 class Counted(NamedTuple):
@@ -222,38 +221,23 @@ def _known_codes(index: Index) -> set[str]:
     return set(iso_codes(index).values())
 
 
-@kept
-def _member_states(index: Index) -> list[str]:
-    members = {node for node, value in index.directory.statements(CKG.inEuropeanUnion) if truth_of(value)}
-    return [code for node, code in iso_codes(index).items() if node in members]
-
-
 def country_codes(index: Index, names: Sequence[str]) -> set[str]:
-    """The ISO codes that a filter names. Each name may also be a list such as `US,GB`."""
+    """The ISO codes that a filter names. A country of which the graph says nothing is no mistake."""
     codes: set[str] = set()
-    for name in names:
-        if name.upper() in _known_codes(index):
-            codes.add(name.upper())
-            continue
-        whole = _codes(index, name)
-        parts = [whole] if whole is not None else [_codes(index, part) for part in name.split(",")]
-        if None in parts:
+    for name in (name for text in names for name in split_list(text, lambda name: bool(_codes(index, name)))):
+        if not (found := _codes(index, name)):
             near = [index.directory.names[node] for node in index.words.nearest(name, ("country",))[:3].tolist()]
             hint = f"Did you mean {' or '.join(near)}?" if near else "Give an ISO 3166 code, a name, or EU."
             raise ParameterError("country", f"'{name:.80}' is not a country. {hint}")
-        codes.update(code for part in parts for code in part or ())
+        codes.update(found)
     return codes
 
 
-def _codes(index: Index, name: str) -> list[str] | None:
-    if folded(name) in _EUROPEAN_UNION:
-        return _member_states(index)
+def _codes(index: Index, name: str) -> list[str]:
+    if name.upper() in _known_codes(index):
+        return [name.upper()]
+    if folded(name) in ("eu", "european union"):
+        return list(EUROPEAN_UNION)
     if found := [iso_codes(index).get(node) for node in index.directory.matches(name, ("country",))]:
         return [code for code in found if code]
-    # A country of which the graph says nothing is an empty answer, not a mistake. Only this needs the full list.
-    import pycountry
-
-    try:
-        return [pycountry.countries.lookup(name.strip()).alpha_2]
-    except LookupError:
-        return None
+    return [country.code] if (country := find_country(name)) else []

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
 
 from computekg.rdf.terms import ID
@@ -70,3 +71,15 @@ def family_name(chip: str) -> str | None:
 def without_id_prefix(name: str) -> str:
     """People copy an id from a query's answer as `id:tsmc`, or as the whole IRI."""
     return name.removeprefix("id:").removeprefix(ID.base) or name
+
+
+def split_list(text: str, is_name: Callable[[str], bool]) -> list[str]:
+    """The names in a filter's `US,GB` or `{US,GB}`. The longest name wins, since a name can hold commas."""
+    if not re.search("[,{]", text) or is_name(text):
+        return [text]
+    pieces, names = text.strip().removeprefix("{").removesuffix("}").split(","), []
+    while pieces:
+        count = next((n for n in range(min(len(pieces), 4), 1, -1) if is_name(",".join(pieces[:n]))), 1)
+        names.append(",".join(pieces[:count]).strip())
+        del pieces[:count]
+    return names

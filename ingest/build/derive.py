@@ -7,12 +7,12 @@ from computekg.ingest.build.dates import carried_forward
 from computekg.ingest.build.provenance import Provenance
 from computekg.ingest.build.stock import stock_in_use
 from computekg.ingest.build.tenants import tenant_doubts
-from computekg.ingest.identity.countries import find_country
 from computekg.ingest.identity.identify import Identities
 from computekg.ingest.identity.registry import Entity
 from computekg.ingest.statements import qualified
 from computekg.ontology.fields import ACCELERATOR_FIELDS
 from computekg.ontology.kinds import ANY_KIND, FACILITY_KINDS, KINDS
+from computekg.rdf.countries import find_country
 from computekg.rdf.literals import literal, precision_property
 from computekg.rdf.terms import CKG, RDF, RDFS, SKOS, SUPPLIER_ROLES
 from computekg.rdf.triples import Graph, Literal, Triple, ntriples

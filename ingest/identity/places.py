@@ -6,12 +6,12 @@ from functools import cache
 from itertools import chain
 
 from computekg.ingest.identity.aliases import Aliases
-from computekg.ingest.identity.countries import find_country
 from computekg.ingest.identity.ids import split_id
 from computekg.ingest.identity.mentions import Mentions
 from computekg.ingest.identity.namesakes import Namesakes, OwnRow, Places, Thing
 from computekg.ingest.statements import NAME, ROW, mention_of, own_name_iri
 from computekg.ontology.kinds import ANY_KIND, COMPONENT_TYPES, ESTATE_KINDS
+from computekg.rdf.countries import find_country
 from computekg.rdf.names import match_key, without_id_prefix
 from computekg.rdf.terms import CKG, INFRA, RDF, SKOS
 from computekg.rdf.triples import Literal, Triple

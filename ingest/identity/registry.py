@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from computekg.ingest.identity.aliases import Aliases
-from computekg.ingest.identity.countries import find_country
 from computekg.ingest.identity.ids import id_for, short_hash, split_id
 from computekg.ingest.statements import Mention
 from computekg.ontology.kinds import ANY_KIND, ESTATE_KINDS, KINDS
+from computekg.rdf.countries import find_country
 from computekg.rdf.driver_names import chip_spellings
 from computekg.rdf.names import brands_clash, family_name, folded, match_key, without_id_prefix
 from computekg.rdf.terms import ID

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 
-from computekg.ingest.identity.countries import find_country
 from computekg.ingest.readers.columns import day, occasional
 from computekg.ingest.readers.grid import quoted
 from computekg.ingest.readers.sheets import Sheet
 from computekg.ingest.sources.data_set import Edition
 from computekg.ingest.sources.name_lists import Named, is_placeholder
 from computekg.ingest.statements import Node, as_decimal
+from computekg.rdf.countries import find_country
 from computekg.rdf.literals import clean
 from computekg.rdf.terms import CKG, XSD
 from computekg.rdf.triples import Literal

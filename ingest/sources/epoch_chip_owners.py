@@ -2,7 +2,6 @@
 
 import hashlib
 
-from computekg.ingest.identity.countries import find_country
 from computekg.ingest.readers.columns import amount, count, day, essential, flag, name, occasional, required, text
 from computekg.ingest.readers.layouts import Layout
 from computekg.ingest.readers.sheets import Row, Sheet
@@ -10,6 +9,7 @@ from computekg.ingest.sources.cells import LAST_MODIFIED, last_modified, state_m
 from computekg.ingest.sources.data_set import DataSet, Edition, Importer, from_epoch
 from computekg.ingest.sources.name_lists import is_placeholder
 from computekg.ingest.statements import Node, TableWriter, name_iri
+from computekg.rdf.countries import find_country
 from computekg.rdf.terms import CKG, RDF
 
 TITLE = occasional(text("Name"))

@@ -3,7 +3,6 @@
 from collections import Counter
 from decimal import Decimal
 
-from computekg.ingest.identity.countries import find_country
 from computekg.ingest.readers.columns import Column, amount, choice, count, essential, name, required, text
 from computekg.ingest.readers.layouts import Layout
 from computekg.ingest.readers.sheets import Sheet
@@ -12,6 +11,7 @@ from computekg.ingest.sources.data_set import DataSet, Importer
 from computekg.ingest.sources.eto_markets import joined_markets, reference
 from computekg.ingest.sources.name_lists import is_placeholder
 from computekg.ingest.statements import TableWriter, name_iri
+from computekg.rdf.countries import find_country
 from computekg.rdf.terms import CKG, DCTERMS, RDFS, SKOS
 from computekg.store.record import Source, Tier
 

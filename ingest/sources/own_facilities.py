@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from computekg.ingest.identity.countries import find_country, near_countries
 from computekg.ingest.readers.columns import (
     Column,
     amount,
@@ -26,6 +25,7 @@ from computekg.ingest.sources.own_remarks import REMARKS, remarks_of
 from computekg.ingest.statements import Node, TableWriter, Value, entity_kind, name_iri, own_name_iri
 from computekg.ontology.fields import FACILITY_FIELDS, Field
 from computekg.ontology.kinds import ANY_KIND, COMPONENT_TYPES
+from computekg.rdf.countries import find_country, near_countries
 from computekg.rdf.names import folded
 from computekg.rdf.terms import CKG, INFRA
 

@@ -13,6 +13,7 @@ from computekg.analysis.index.values import last_day
 from computekg.analysis.paging import page_of_rows
 from computekg.analysis.parameters import Page
 from computekg.analysis.replies import Reply, Shape, World
+from computekg.analysis.selection import country_codes
 from computekg.ontology.kinds import FACILITY_KINDS
 from computekg.queries.stored import StoredQuery
 from computekg.rdf.literals import python_value
@@ -52,14 +53,18 @@ class QueryRows(Reply):
 
 def bound_text(index: Index, query: StoredQuery, arguments: Arguments) -> str:
     """The query's SPARQL, with each name looked up among the kinds of entity that its parameter takes."""
-    ids: dict[str, Sequence[str]] = {}
+    iris: dict[str, Sequence[str]] = {}
     for parameter in query.parameters:
         if parameter.kinds:
             names = arguments.get(parameter.name) or parameter.default
             parameter.check_count(names)
-            nodes = index.filter_nodes(parameter.name, names, *parameter.kinds)
-            ids[parameter.name] = [index.directory.ids[node] for node in nodes]
-    return query.bind({**arguments, **ids}, lambda name: index.resolve(name).iri)
+            if parameter.kinds == ("country",):
+                iris[parameter.name] = [ID[f"country-{code.lower()}"] for code in sorted(country_codes(index, names))]
+            else:
+                nodes = index.filter_nodes(parameter.name, names, *parameter.kinds)
+                iris[parameter.name] = [index.directory.iris[node] for node in nodes]
+    found = {iri for own in iris.values() for iri in own}
+    return query.bind({**arguments, **iris}, lambda name: name if name in found else index.resolve(name).iri)
 
 
 def query_rows(index: Index, query: StoredQuery, arguments: Arguments, results: bytes, page: Page) -> QueryRows:

@@ -6,6 +6,7 @@ from threading import Lock
 
 from computekg.analysis.replies import Named
 from computekg.ontology.kinds import ANY_KIND
+from computekg.rdf.countries import find_country
 from computekg.rdf.driver_names import chip_spellings
 from computekg.rdf.literals import text_of
 from computekg.rdf.names import brands_clash, folded, match_key, without_id_prefix
@@ -134,6 +135,7 @@ class Directory:
         yield [self._by_id[entity_id.lower()]] if entity_id.lower() in self._by_id else []
         yield [node for kind in self._by_kind for node in self._alike(kind, text)]
         yield from (self._alike("accelerator", spelling) for spelling in chip_spellings(text))
+        yield self._alike("country", country.code) if (country := find_country(text)) else []
 
     def _alike(self, kind: str, name: str) -> list[int]:
         found = self.by_name[-1].get(f"{kind}/{match_key(kind, name)}", [])

@@ -16,6 +16,7 @@ from computekg.analysis.index.words import WordIndex
 from computekg.analysis.replies import Entity
 from computekg.errors import AmbiguousNameError, NotFoundError, ParameterError
 from computekg.ontology.kinds import FACILITY_KINDS
+from computekg.rdf.names import split_list
 from computekg.reasoner.check.findings import Finding, read_findings
 from computekg.store.backend import Snapshot
 
@@ -146,8 +147,9 @@ class Index:
 
     def filter_nodes(self, parameter: str, texts: Iterable[str], *kinds: str) -> list[int]:
         """The entities that a filter names. One that names nothing is refused, as a slip would read as zero."""
+        names = (name for text in texts for name in split_list(text, lambda n: bool(self.directory.matches(n, kinds))))
         try:
-            return [self.node(text, *kinds) for text in texts]
+            return [self.node(name, *kinds) for name in names]
         except NotFoundError as error:
             raise ParameterError(parameter, str(error)) from None
 

@@ -5,10 +5,10 @@ from collections import Counter
 import pytest
 
 from computekg.ingest.catalogue.loading import built_in_aliases, catalogue_tables
-from computekg.ingest.identity.countries import find_country
 from computekg.ingest.identity.ids import id_for, split_id
 from computekg.ontology.documents import ontology_triples
 from computekg.ontology.kinds import KINDS
+from computekg.rdf.countries import find_country
 from computekg.rdf.names import match_key
 from computekg.rdf.terms import CKG, ID, INFRA, RDF, RDFS
 from computekg.rdf.triples import Graph, Literal, is_blank

@@ -8,7 +8,6 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from computekg.ingest.identity.countries import find_country
 from computekg.ingest.readers.columns import amount, count, day
 from computekg.ingest.readers.conventions import Clues, Conventions
 from computekg.ingest.readers.dates import parse_date
@@ -16,6 +15,7 @@ from computekg.ingest.readers.grid import CellError, text_of
 from computekg.ingest.readers.numbers import parse_quantity
 from computekg.ingest.readers.units import conversion
 from computekg.ingest.sources.name_lists import split_names
+from computekg.rdf.countries import find_country
 from computekg.rdf.literals import PartialDate
 
 NO_EVIDENCE = Conventions(Clues(), Clues(), None, favours_point=False)

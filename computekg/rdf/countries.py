@@ -13,7 +13,7 @@ class Country(NamedTuple):
     in_eu: bool
 
 
-_EUROPEAN_UNION = frozenset(
+EUROPEAN_UNION = frozenset(
     re.findall("[A-Z]{2}", "AT BE BG CY CZ DE DK EE ES FI FR GR HR HU IE IT LT LU LV MT NL PL PT RO SE SI SK")
 )
 
@@ -84,7 +84,7 @@ def _in_english() -> dict[str, Country]:
         iso_names = [getattr(listed, name, "") for name in ("common_name", "name", "official_name")]
         names = [*_USUAL_NAMES.get(listed.alpha_2, ()), *filter(None, iso_names), listed.alpha_2, listed.alpha_3]
         name, *others = dict.fromkeys(names)
-        country = Country(listed.alpha_2, name, tuple(others), listed.alpha_2 in _EUROPEAN_UNION)
+        country = Country(listed.alpha_2, name, tuple(others), listed.alpha_2 in EUROPEAN_UNION)
         known.update({_key(spelling): country for spelling in names})
     return known
 
