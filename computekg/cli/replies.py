@@ -7,6 +7,7 @@ from computekg.analysis.answers.compare import Compare
 from computekg.analysis.answers.dependencies import Dependencies
 from computekg.analysis.answers.entities import EntityReply
 from computekg.analysis.answers.estimates import Estimate
+from computekg.analysis.answers.facts import Fact
 from computekg.analysis.answers.stock import Stock, StockGroup
 from computekg.analysis.answers.totals import Totals
 from computekg.analysis.answers.why import Statement, Why
@@ -106,7 +107,7 @@ def _show_entity(reply: EntityReply) -> None:
     rows = [
         (
             fact.label,
-            f"{written(fact.value)} {fact.unit or ''}".rstrip() + ("" if fact.preferred else " (not preferred)"),
+            f"{written(fact.value)} {fact.unit or ''}".rstrip() + _standing(fact),
             fact.source,
             fact.edition,
             fact.confidence or "",
@@ -119,8 +120,22 @@ def _show_entity(reply: EntityReply) -> None:
     for links in reply.linked_from:
         names = "; ".join(item.name for item in links.items[:5]) + ("; …" if links.total > 5 else "")
         show(f"Linked from {links.total:,} by {links.property}: {names}")
-    show(*(f"note: {text}" for text in (getattr(reply, "caveat", None), *(n.text for n in reply.notes)) if text))
+    notes = (note.text for note in reply.notes if all(note.text != fact.note for fact in reply.facts))
+    show(*(f"note: {text}" for text in (getattr(reply, "caveat", None), *notes) if text))
+    cited: dict[str, dict[str, None]] = {}
+    for fact in reply.facts:
+        if fact.preferred and not fact.parts_counted and (fact.note or fact.source_url):
+            cited.setdefault(" ".join(filter(None, (fact.note, fact.source_url))), {})[fact.label] = None
+    show(*(f"grounds for {', '.join(labels)}: {grounds}" for grounds, labels in cited.items()))
     show(*described(reply.findings, None))
+
+
+def _standing(fact: Fact) -> str:
+    if fact.parts_counted:
+        return f" (sum of {fact.parts_counted:,}" + (
+            f"; {fact.parts_lacking:,} state none)" if fact.parts_lacking else ")"
+        )
+    return "" if fact.preferred else " (not preferred)"
 
 
 @_show_own_way.register

@@ -5,7 +5,7 @@ from functools import cached_property
 from threading import Lock
 
 from computekg.analysis.replies import Named
-from computekg.ontology.kinds import ANY_KIND
+from computekg.ontology.kinds import ANY_KIND, ESTATE_KINDS
 from computekg.rdf.countries import find_country
 from computekg.rdf.driver_names import chip_spellings
 from computekg.rdf.literals import text_of
@@ -13,6 +13,8 @@ from computekg.rdf.names import brands_clash, folded, match_key, without_id_pref
 from computekg.rdf.terms import CKG, OWL, RDFS, SKOS, compact, local_name
 from computekg.rdf.triples import Literal, Term
 from computekg.store.backend import Snapshot
+
+_DEEPEST_PLACE = 5
 
 
 class Directory:
@@ -136,6 +138,17 @@ class Directory:
         yield [node for kind in self._by_kind for node in self._alike(kind, text)]
         yield from (self._alike("accelerator", spelling) for spelling in chip_spellings(text))
         yield self._alike("country", country.code) if (country := find_country(text)) else []
+        yield self._in_place(text)
+
+    def _in_place(self, path: str) -> list[int]:
+        """`Leeds/R01` while R01 has no namesake. Namesakes have such paths as their aliases."""
+        place, _, name = path.rpartition("/")
+        found = self.matches(name, ESTATE_KINDS) if 0 < path.count("/") <= _DEEPEST_PLACE else []
+        if len(found) != 1:
+            return []
+        wholes = f"SELECT ?w {{ <{self.iris[found[0]]}> ckg:partOf|ckg:hostedAt|ckg:partOf/ckg:hostedAt ?w }}"
+        places = {self.entity(whole) for (whole,) in self.snapshot.select(wholes)}
+        return found if places.intersection(self.matches(place)) else []
 
     def _alike(self, kind: str, name: str) -> list[int]:
         found = self.by_name[-1].get(f"{kind}/{match_key(kind, name)}", [])
