@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from computekg.ingest.build.counting import counted_in_buildouts, standing
 from computekg.ingest.build.dates import carried_forward
+from computekg.ingest.build.export_controls import export_verdicts
 from computekg.ingest.build.provenance import Provenance
 from computekg.ingest.build.stock import stock_in_use
 from computekg.ingest.build.tenants import tenant_doubts
@@ -42,6 +43,7 @@ def derive(graph: Graph, identities: Identities, provenance: Provenance, ontolog
     add(stock_in_use(graph, provenance))
     add(tenant_doubts(graph, provenance))
     add(carried_forward(graph))
+    add(export_verdicts(graph, provenance))
     return derived
 
 
