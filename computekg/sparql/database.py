@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 import pyoxigraph as ox
 
-from computekg.rdf.terms import CKG
+from computekg.rdf.terms import CKG, RDFS, SKOS
 from computekg.sparql.cures import sort_group
 
 _BYTES_A_TRIPLE = 450
@@ -64,6 +64,14 @@ class Database:
     @cached_property
     def ids(self) -> list[str]:
         return [text[1:-1] for text in _column(self.disk, f"SELECT ?id {{ ?s <{CKG.id}> ?id }}")]
+
+    def ids_called(self, name: str) -> list[str]:
+        """Of the entities that have it as a name, an alias or a former id, in one of the usual letter cases."""
+        spaced = name.replace("-", " ").replace("_", " ")
+        names = " ".join(str(ox.Literal(each)) for each in sorted({name, spaced, spaced.title(), spaced.upper()}))
+        naming = f"VALUES ?name {{ {names} }} VALUES ?p {{ <{RDFS.label}> <{SKOS.altLabel}> <{CKG.formerId}> }}"
+        query = f"SELECT DISTINCT ?id {{ {naming} LATERAL {{ ?s ?p ?name . ?s <{CKG.id}> ?id }} }} ORDER BY ?id LIMIT 3"
+        return [text[1:-1] for text in _column(self.disk, query)]
 
     def _load_if_possible(self, budget: float) -> None:
         with suppress(OSError, RuntimeError, MemoryError):  # The disk still serves, and a query reports any damage.

@@ -60,6 +60,8 @@ def _hint(prefix: str, local: str, database: Database | None) -> str:
     if database is not None and prefix in ("source", "graph"):
         known = sorted(filter(None, (_prefixed(graph.value) for graph in database.disk.named_graphs())))
     elif database is not None and prefix == "id":
+        if called := database.ids_called(local):
+            return f"id:{local} is not in the graph. Did you mean {' or '.join(f'id:{each}' for each in called)}?"
         known = [("id", each) for each in database.ids]
     near = _nearest(local, known) or (_nearest(local, _vocabulary()) if prefix == "id" else [])
     if prefix in _VOCABULARIES and local.casefold() in _USUAL_GUESSES:

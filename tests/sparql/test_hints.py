@@ -12,6 +12,7 @@ from tests.sparql.running import database_of, result
 def database(tmp_path_factory):
     trig = """id:nvidia ckg:id "nvidia" ; ckg:ownProperty 1 .
         id:accelerator-nvidia-h100 ckg:id "accelerator-nvidia-h100" .
+        id:country-cn ckg:id "country-cn" ; rdfs:label "China" .
         source:top500 { id:nvidia rdfs:label "NVIDIA" }"""
     return database_of(tmp_path_factory.mktemp("database"), trig)
 
@@ -29,6 +30,7 @@ def database(tmp_path_factory):
         ("GRAPH source:top50 {}", "source:top50 is not in the graph. Did you mean source:top500?"),
         ("?s infra:country ?c", "infra:country is not in the ontology. Did you mean ckg:country?"),
         ("?s ckg:name ?n", "ckg:name is not in the ontology. Did you mean rdfs:label?"),
+        ("?s ?p id:china", "id:china is not in the graph. Did you mean id:country-cn?"),
         ("?s ckg:qqqq ?o", "ckg:qqqq is not in the ontology."),
     ],
 )
