@@ -93,18 +93,15 @@ ACCELERATORS = chips_column(
 HOSTS = own_names("hosted_at", "hosted in", "hosted", "host site", "site", "data center", "data centre", "campus")
 WHOLES = own_names("part_of", "parent", "belongs to")
 ID = occasional(text("id", "inventory id", "asset id"))
-POWER_LIMIT = amount("MW", "power_limit", "power limit", "power budget", "rated power")
+POWER_LIMIT = amount("MW", "power_limit")
 NEEDS = {
     (INFRA.dependsOn, ANY_KIND): own_names("depends_on", "dependencies", "dependency", "suppliers", "supplier"),
-    (CKG.poweredBy, "component"): own_names("powered_by", "fed by", "power feeds"),
+    (CKG.poweredBy, "component"): own_names("powered_by", "fed by"),
     (CKG.cooledBy, "component"): own_names("cooled_by"),
-    (CKG.connectedTo, "component"): own_names("connected_to", "uplink", "uplinks"),
+    (CKG.connectedTo, "component"): own_names("connected_to"),
 }
-# Where these name the user's own equipment, the build gives the link the role that fits it.
-OTHER_NEEDS = {
-    (CKG.energyFrom, "organization"): own_names("energy_from", "energy supplier", "energy companies", "utility"),
-    (CKG.runsOn, "accelerator"): own_names("runs_on"),
-}
+RUNS_ON = own_names("runs_on")
+ENERGY = own_names("energy_from", "energy supplier", "energy companies", "utility")
 LINKS = {
     (CKG.ownedBy, "organization"): own_names("owner", "owners", "owned by", "operator"),
     (CKG.usedBy, "organization"): own_names("user", "users", "used by", "tenant", "tenants", "customer", "customers"),
@@ -116,7 +113,7 @@ GPU_COUNT = next(column for field, column in FIELDS.items() if field.property ==
 LAYOUT = Layout(
     "facilities",
     (
-        *(NAME, KIND, ID, COUNTRY, LOCATION, ACCELERATORS, HOSTS, WHOLES, POWER_LIMIT, *OTHER_NEEDS.values()),
+        *(NAME, KIND, ID, COUNTRY, LOCATION, ACCELERATORS, HOSTS, WHOLES, POWER_LIMIT, RUNS_ON, ENERGY),
         *(*NEEDS.values(), *LINKS.values(), *FIELDS.values(), *REMARKS),
     ),
 )
@@ -144,10 +141,13 @@ def write(sheet: Sheet, writer: TableWriter) -> None:
         for (predicate, kind), names in LINKS.items():
             for other in row[names] or ():
                 node.link(predicate, kind, other)
-        for (predicate, kind), names in OTHER_NEEDS.items():
-            for needed in row[names] or ():
-                node.state(predicate, own_name_iri(kind, needed))
-        for (predicate, kind), names in (*NEEDS.items(), ((CKG.hostedAt, "site"), HOSTS)):
+        for supplier in row[ENERGY] or ():
+            node.state(CKG.energyFrom, own_name_iri("organization", supplier))
+        for (predicate, kind), names in (
+            *NEEDS.items(),
+            ((INFRA.dependsOn, ANY_KIND), RUNS_ON),
+            ((CKG.hostedAt, "site"), HOSTS),
+        ):
             for needed in row[names] or ():
                 node.state(predicate, neighbours.find(needed, kind, node))
         for whole in row[WHOLES] or ():
