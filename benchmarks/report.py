@@ -25,6 +25,7 @@ def report(results: Results) -> str:
         "Latency, ms: p50 / p99 (requests)": _latencies(largest.reads),
         "Repeated requests": _repeats(largest.reads),
         "Size": _sizes(results.stages),
+        "A one-row commit, and a restart: CPU seconds": _commits(results),
         "From a write to its first REST answer": _write_latencies(results),
         "Checks and real data": "\n".join(_others(results)),
     }
@@ -117,6 +118,17 @@ def _sizes(stages: Sequence[Stage]) -> str:
     columns = [column(stage) for stage in stages]
     rows = ([name, *(column[name] for column in columns)] for name in columns[0])
     return _table(("Facilities", *(f"{stage.size:,}" for stage in stages)), rows)
+
+
+def _commits(results: Results) -> str:
+    rows = []
+    for stage in results.stages:
+        if own := results.commits.get(stage.size):
+            load, row = stage.writes.ingest.cpu_seconds, own.one_row.cpu_seconds
+            first, again = own.first_start_cpu_seconds, own.restart_cpu_seconds
+            rows.append([f"{stage.size:,}", *map(_figure, (load, row, row / load, first, again, first / again))])
+    header = ("Facilities", "First load", "One row", "Its share", "First start", "Restart", "Times sooner")
+    return _table(header, rows)
 
 
 def _write_latencies(results: Results) -> str:

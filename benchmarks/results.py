@@ -7,6 +7,7 @@ from statistics import geometric_mean
 from typing import NamedTuple
 
 from benchmarks.client import Timing
+from benchmarks.commits import Commits
 from benchmarks.questions import LOOKUP, QUESTIONS, RANKINGS_AND_GROUPINGS, SELECTIVE_LAST
 from benchmarks.reads import ASKED, Engine, Reads
 from benchmarks.rivals import OXIGRAPH_IN_MEMORY, OXIGRAPH_ON_DISK
@@ -29,6 +30,7 @@ class Results:
     stages: list[Stage] = field(default_factory=list)
     """Smallest first. Only the last has the peers."""
     checks: Checks | None = None
+    commits: dict[int, Commits] = field(default_factory=dict)
     write_latencies: dict[int, WriteLatency] = field(default_factory=dict)
     """By size."""
     startup: Startup | None = None

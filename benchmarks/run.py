@@ -7,6 +7,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from benchmarks.commits import measure_commits
 from benchmarks.generator import World
 from benchmarks.peers import program
 from benchmarks.reads import Examination, WrongAnswerError, measure_reads
@@ -38,6 +39,8 @@ def run(
         if size == min(sizes):
             _say("pySHACL")
             results.checks = measure_checks(size, own / "store", graphs)
+        _say(f"{size:,} facilities: a small commit and a restart")
+        results.commits[size] = measure_commits(own / "store")
         _say(f"{size:,} facilities: a write over HTTP")
         results.write_latencies[size] = measure_write_latency(own / "store", writes=3 if seconds else 1)
     return results

@@ -119,7 +119,7 @@ class Sessions:
     async def acquire(self, tag_name: str | None = None) -> tuple[Session, Tag | None]:
         """The session of a tag; or else the current one, with a tag of its snapshot if there is any."""
         if tag_name is None:
-            session, tag = self.current, self._tags and self._tags.of_commit(self.current.snapshot.id)
+            session, tag = self.current, self._tags.of_commit(self.current.snapshot.id) if self._tags else None
         else:
             tag = self._tags.named(tag_name) if self._tags else self.local_store().tag(tag_name)
             session = await self._session_of(tag.commit.id, tag_name)

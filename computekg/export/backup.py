@@ -34,7 +34,10 @@ class Backup(list[Table]):
 def write_record(record: Record, out: BinaryIO, tags: Sequence[Tag] = ()) -> None:
     """The counts come first, so that a file cut at any line is seen to be short."""
     version = _WITH_TAGS if tags else _WITHOUT_TAGS
-    header = [(RECORD, CKG.formatVersion, literal(version)), (RECORD, CKG.tableCount, literal(len(record)))]
+    header: list[Triple] = [
+        (RECORD, CKG.formatVersion, literal(version)),
+        (RECORD, CKG.tableCount, literal(len(record))),
+    ]
     numbers = {_key(table): number for number, table in enumerate(record, 1)} if tags else {}
     tables = list(record)
     for table in (table for tag in tags for table in tag.commit.tables):

@@ -39,6 +39,7 @@ def words_of(name: str) -> tuple[str, ...]:
     return tuple("".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in text).split())
 
 
+@lru_cache(maxsize=1024)
 def match_key(kind: str, name: str) -> str:
     """What is left of a name without case, accents, punctuation, legal forms and chip brands."""
     words = list(words_of(name))

@@ -141,8 +141,9 @@ class NumberedDataset(Mapping[str | None, NumberedGraph]):
         forms: dict[tuple[str, ...], int] = defaultdict(count().__next__)
         arrays = [np.fromiter((-1 if isinstance(term, str) else forms[term[1:]] for term in terms), np.int64)]
         parts = []
-        for is_aside, graphs in enumerate((self._graphs, self.aside)):
-            for name, graph in graphs.items():
+        both: list[Iterable[tuple[str | None, NumberedGraph]]] = [self._graphs.items(), self.aside.items()]
+        for is_aside, graphs in enumerate(both):
+            for name, graph in graphs:
                 parts.append([is_aside, name, {p: len(pairs) for p, pairs in graph.by_predicate.items()}])
                 arrays += graph.by_predicate.values()
         texts = [term if isinstance(term, str) else term[0] for term in terms]
@@ -172,7 +173,7 @@ class NumberedDataset(Mapping[str | None, NumberedGraph]):
 def _distinct(numbers: NDArray[np.int64]) -> NDArray[np.int64]:
     """Several times faster than `np.unique`, which hashes."""
     ordered = np.sort(numbers)
-    return ordered[np.diff(ordered, prepend=-1) != 0]
+    return np.compress(np.diff(ordered, prepend=-1) != 0, ordered)
 
 
 def _among(numbers: NDArray[np.int64], ordered: NDArray[np.int64]) -> NDArray[np.bool_]:

@@ -83,6 +83,21 @@ def repair(directory, progress):
     LocalStore(directory).repair(build, progress=progress)
 
 
+def tag(directory, progress):
+    store = LocalStore(directory)
+    with store.writer() as writer:
+        writer.tag("new", store.commit_at(1))
+
+
+def untag(directory, progress):
+    with LocalStore(directory).writer() as writer:
+        writer.untag("old")
+
+
+def read_tag(directory, progress):
+    LocalStore(directory, build, progress).open_at("old").close()
+
+
 def kill_at_every_step(change, template, folder):
     for step in count():
         directory = folder / str(step)
@@ -97,4 +112,4 @@ def kill_at_every_step(change, template, folder):
 
 
 if __name__ == "__main__":
-    kill_at_every_step({"commit": commit, "repair": repair}[sys.argv[1]], Path(sys.argv[2]), Path(sys.argv[3]))
+    kill_at_every_step(globals()[sys.argv[1]], Path(sys.argv[2]), Path(sys.argv[3]))

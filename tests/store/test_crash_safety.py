@@ -18,7 +18,7 @@ from computekg.store.layout import names_in
 from computekg.store.local import LocalStore
 from tests.needs import CHECKOUT
 from tests.store import faults
-from tests.store.invented import add, build, sources_in
+from tests.store.invented import add, build, sources_in, table
 
 pytestmark = pytest.mark.slow
 
@@ -81,6 +81,51 @@ def test_a_kill_at_any_step_of_a_repair_leaves_a_store_that_can_be_repaired(tmp_
     for store in stores:
         store.repair(build)
         assert (store.verify(), sources_in(store)) == ([], ["old"])
+
+
+@pytest.fixture
+def tagged(tmp_path):
+    """The tag `old` names commit 1, whose snapshot is gone."""
+    store = LocalStore(tmp_path / "template")
+    add(store, "first")
+    add(store, "second")
+    with store.writer() as writer:
+        writer.tag("old", store.commit_at(1))
+
+
+def whole_tags(directory):
+    """Their names, having checked that each answers from its own record."""
+    store = LocalStore(directory, build)
+    assert store.verify() == []
+    for tag in store.tags():
+        with store.open_at(tag.name) as snapshot:
+            assert set(snapshot.triples()) == set(table("first").statements)
+    assert sources_in(store) == ["first", "second"]
+    return sorted(tag.name for tag in store.tags())
+
+
+@pytest.mark.parametrize(("change", "after"), [("tag", ["new", "old"]), ("untag", []), ("read_tag", ["old"])])
+def test_a_kill_at_any_step_leaves_a_tag_whole_or_absent(tagged, tmp_path, change, after):
+    states = [whole_tags(store.directory) for store in killed_stores(change, tmp_path)]
+    turn = states.index(after)
+    assert len(states) > 5
+    assert states == [["old"]] * turn + [after] * (len(states) - turn)
+
+
+def test_a_full_disk_at_any_step_of_tagging_is_reported_truly(tagged, tmp_path):
+    for step in count():
+        directory = shutil.copytree(tmp_path / "template", tmp_path / str(step))
+        countdown, made = faults.Countdown(step, faults.fill_disk, immune=("unlink", "rmdir")), True
+        try:
+            with faults.at_each_step(countdown) as progress:
+                faults.tag(directory, progress)
+        except StoreError as error:
+            made = "The store is as it was" not in str(error)
+        store = LocalStore(directory)
+        assert (store.verify(), {tag.name for tag in store.tags()}) == ([], {"old", "new"} if made else {"old"})
+        if not countdown.reached:
+            break
+    assert step > 5
 
 
 WRITE_UNDER_A_SIZE_LIMIT = """

@@ -46,6 +46,13 @@ def test_it_takes_a_new_commit_and_rolls_back(graph, tmp_path):
     assert graph.show("cluster-osprey-phase-2").power_mw == 6
 
 
+def test_it_takes_tags_and_updates(graph):
+    graph.tag("released")
+    graph.update("INSERT DATA { id:cluster-osprey-phase-2 ckg:itPowerMW 5 }")
+    assert_whole(computekg.open(graph.directory, at="released"))
+    assert graph.diff("released").totals[0].change.it_power_mw == 5
+
+
 def test_its_record_alone_rebuilds_it(graph):
     shutil.rmtree(graph.directory / "snapshots")
     assert graph.verify(repair=True).damage == []

@@ -35,7 +35,7 @@ _BATCH = 20_000
 
 Numbers = NDArray[np.int32]
 
-_AS_JSON = (str, int, float, bool, type(None))
+_AS_JSON: tuple[type, ...] = (str, int, float, bool, type(None))
 _AS_TEXT: dict[type, Callable[[str], object]] = {
     date: date.fromisoformat,
     datetime: datetime.fromisoformat,
@@ -43,9 +43,9 @@ _AS_TEXT: dict[type, Callable[[str], object]] = {
     Fraction: Fraction,
 }
 _LOCKS: dict[type, Callable[[], object]] = {type(Lock()): Lock, type(RLock()): RLock}
-_MAPPINGS = (dict, defaultdict, Counter, OrderedDict, WeakKeyDictionary)
+_MAPPINGS: tuple[type, ...] = (dict, defaultdict, Counter, OrderedDict, WeakKeyDictionary)
 _CACHED = type(cache(len))
-_FIXED = (frozenset, range, slice, MethodType, _CACHED)
+_FIXED: tuple[type, ...] = (frozenset, range, slice, MethodType, _CACHED)
 _BUILT_IN: dict[str, type] = {
     kind.__name__: kind for kind in (*_AS_JSON, *_AS_TEXT, *_LOCKS, *_MAPPINGS, list, set, tuple, *_FIXED)
 }
@@ -277,7 +277,7 @@ def _fill(batch: _Batch, blanks: list[Any], children: list[Any]) -> None:
         for place, name in enumerate(names := batch.values):
             deque(map(object.__setattr__, blanks, repeat(name), children[place :: len(names)]), 0)
     elif batch.form == "collection":
-        deque(map(list.extend if batch.kind is list else set.update, blanks, _rows(children, batch.sizes)), 0)  # type: ignore[arg-type]
+        deque(map(list.extend if batch.kind is list else set.update, blanks, _rows(children, batch.sizes)), 0)
     else:
         update = dict.update if batch.kind is Counter else batch.kind.update
         for blank, row in zip(blanks, _rows(children, batch.sizes), strict=True):
