@@ -88,7 +88,7 @@ def _write_machines(machines: Sequence[Machine], cluster: str) -> TableWriter:
             else:
                 node.chips(model, count)
         if machine.gpus.doubt:
-            node.warn(f"Its number of GPUs is unknown: {machine.gpus.doubt}.")
+            node.warn(f"{machine.name}: its number of GPUs is unknown, since {machine.gpus.doubt}.")
     return writer
 
 
@@ -112,5 +112,5 @@ def _write_switches(switches: Sequence[Switch], cluster: str, members: set[str] 
             if members is None or name in members:
                 node.part_of(whole)
             elif name not in gone:
-                node.warn(f"The topology names it, but the export of {cluster}'s nodes does not.")
+                node.warn(f"The topology names {name}, but the export of {cluster}'s nodes does not.")
     return writer

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
+from computekg.errors import InputError
 from computekg.ingest.inventories import kubernetes, slurm
 from computekg.ingest.inventories.documents import yaml_documents
 from computekg.ingest.inventories.entries import Listing, NotReadError
@@ -66,8 +67,18 @@ def read_inventory(text: str, file: str) -> Sequence[Listing] | None:
         return [slurm.read_text(text, file)]
     _refuse_by_name(first, head, file)
     if first and _YAML_START.match(first[0]) and _YAML_SIGNS.search(text):
-        return _of_documents(yaml_documents(text, file), file)
+        return _of_documents(_yaml(text, file), file)
     return None
+
+
+def _yaml(text: str, file: str) -> list[object]:
+    """A chart's template in a folder is not valid YAML, and is no reason to refuse the folder."""
+    try:
+        return yaml_documents(text, file)
+    except InputError as error:
+        if re.search(r"kind: (Node|List)| gres: ", text):
+            raise
+        raise NotReadError(str(error)) from None
 
 
 def _is_scontrol(head: str) -> bool:

@@ -23,6 +23,7 @@ class Upload(WriteParameters):
         None, pattern=_FILE_NAME, description="The name that messages and evidence give the file", examples=["lab.csv"]
     )
     edition: str | None = Field(None, description="The day that the data describes", examples=["2026-08-07"])
+    facility: str | None = Field(None, pattern=r"\S", description="The cluster of Slurm's or Kubernetes' nodes")
     strict: bool = Field(False, description="Refuse gaps on the entities in this file")
     force: bool = Field(False, description="Replace a newer edition, or read the same file afresh")
     date_order: DateOrder | None = Field(None, description="How to read 03/04/2025")
@@ -54,6 +55,8 @@ async def _ingest(request: Request, source: str | None, given: Upload) -> Respon
         if not (source is not None or given.filename):
             raise ParameterError("filename", "this parameter is required, unless the address names the source")
         edition = edition_day(given.edition)
-        options = ReadOptions(source, edition, write.job.limits, given.date_order, given.decimal, given.encoding)
+        options = ReadOptions(
+            source, edition, write.job.limits, given.date_order, given.decimal, given.encoding, facility=given.facility
+        )
         file = await write.body_as_file(given.filename or f"upload{guess_extension(media_type) or ''}")
         return await write.commit(partial(write.job.ingest, file, options, given.strict, given.force))

@@ -28,7 +28,7 @@ _NEEDED = {
 
 class _Header(NamedTuple):
     table: str
-    index: int
+    line: int
 
 
 class _Row:
@@ -55,7 +55,7 @@ class _Row:
 
 def export_merit(grid: Grid, file: str) -> int:
     header = _header(grid, file)
-    return _MERIT + len(grid.lines[header.index].cells) if header else 0
+    return _MERIT + len(grid.lines[header.line].cells) if header else 0
 
 
 def read_export(grid: Grid, name: str, file: str) -> Listing | None:
@@ -65,13 +65,13 @@ def read_export(grid: Grid, name: str, file: str) -> Listing | None:
     table = header.table
     if table not in TABLES:
         raise not_read(file, table)
-    headers = [key_of(text_of(cell)) for cell in grid.lines[header.index].cells]
+    headers = [key_of(text_of(cell)) for cell in grid.lines[header.line].cells]
     columns = {key: place for place, key in reversed(list(enumerate(headers)))}
     for needed in _NEEDED[table]:
         if not columns.keys() & needed.split("|"):
             column = {"devicea": "Device A", "deviceb": "Device B"}.get(needed[:7], needed.partition("|")[0].title())
             raise InputError(f"{file}: NetBox's {table.replace('-', ' ')} lack the column '{column}'. {_ALL_DATA}")
-    lines = grid.lines[header.index + 1 :]
+    lines = grid.lines[header.line + 1 :]
     rows = [_Row(columns, line, file) for line in lines if [key_of(text_of(c)) for c in line.cells[:3]] != headers[:3]]
     return Listing(NETBOX + table, [entry for row in rows for entry in _entries(table, row, "site" in columns)])
 
@@ -140,5 +140,5 @@ def _port(kind: str, row: _Row) -> Iterator[Link]:
     if near.owner and (fars or allocated or maximum or cable):
         live = is_live(row.text("reachable")) and is_live(row.text("enabled"))
         is_management = row.text("managementonly", "mgmtonly").lower() == "true"
-        for far in fars or [None]:
+        for far in fars or (None,):
             yield Link(row.number, near, far, cable.removeprefix("#"), "", live, is_management, allocated, maximum)

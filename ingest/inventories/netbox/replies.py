@@ -149,6 +149,6 @@ def _port(kind: str, port: object, row: int) -> Iterator[Link]:
     if fars or allocated or maximum or at(port, "cable"):
         live = all(map(is_live, (*flags, text_at(port, "enabled"))))
         is_management = text_at(port, "mgmt_only") == "true"
-        for far in fars or [None]:
+        for far in fars or (None,):
             cable = text_at(port, "cable", "id")
             yield Link(row, _end(kind, port), far, cable, "", live, is_management, allocated, maximum)

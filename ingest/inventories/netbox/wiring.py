@@ -134,7 +134,7 @@ class Wiring:
             for plug in (near, far):
                 if plug.kind not in _PATCHES and plug.key not in self._traced:
                     plug.thing.warnings.append(
-                        f"The cable from {plug.port} ends at a patch panel. Ingest NetBox's interfaces to follow it."
+                        f"the cable from {plug.port} ends at a patch panel. Ingest NetBox's interfaces to follow it."
                     )
 
     def _add_power(self, one: _Plug, other: _Plug, evidence: Evidence) -> None:
@@ -143,7 +143,7 @@ class Wiring:
 
         if height(one) == height(other):
             one.thing.warnings.append(
-                f"The export does not say whether it powers {other.thing.name} or the reverse. "
+                f"the export does not say whether it powers {other.thing.name} or the reverse. "
                 "Ingest NetBox's power ports too."
             )
             return

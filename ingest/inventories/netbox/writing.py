@@ -42,9 +42,9 @@ def _write_things(things: Sequence[Thing], writers: dict[int, TableWriter]) -> d
         node.add(CKG.inventoryId, marks.get(thing))
         node.add(SKOS.altLabel, short.get(thing.name) if thing.of == "devices" else None)
         node.add(CKG.powerLimitMW, _megawatts(thing.item.limit_w))
-        _write_status(node, thing.item.status, thing in in_use)
+        node.add(CKG.status, _status(thing, thing in in_use))
         for warning in dict.fromkeys(thing.warnings):
-            node.warn(warning)
+            node.warn(f"{thing.name}: {warning}")
     for thing, node in nodes.items():
         if thing.whole:
             node.part_of(nodes[thing.whole].iri)
@@ -70,14 +70,15 @@ def _is_active(thing: Thing) -> bool:
     return thing.item.status.lower() == "active"
 
 
-def _write_status(node: Node, stated: str, holds_active_devices: bool) -> None:
+def _status(thing: Thing, holds_active_devices: bool) -> str | None:
+    stated = thing.item.status
     status = STATUSES.get(stated.lower())
     if stated.lower() not in STATUSES:
-        node.warn(f"NetBox's status {quoted(stated)} is not known, so it counts as in service.")
+        thing.warnings.append(f"NetBox's status {quoted(stated)} is not known, so it counts as in service.")
     elif status == "decommissioned" and holds_active_devices:
-        node.warn(f"NetBox has it as {stated.lower()}, but it holds active devices, so it counts as in service.")
-    else:
-        node.add(CKG.status, status)
+        thing.warnings.append(f"it is {stated.lower()}, but holds active devices, so it counts as in service.")
+        return None
+    return status
 
 
 def _write_wiring(wiring: Wiring, nodes: dict[Thing, Node], writers: dict[int, TableWriter]) -> None:
