@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from operator import attrgetter
-from typing import Any, NamedTuple, get_args, get_origin
+from typing import Any, NamedTuple, TypeGuard, get_args, get_origin
 
 from computekg.analysis.replies import LATER, Coverage, Facility, Reply, Shape
 from computekg.errors import ComputekgError
@@ -50,7 +50,7 @@ def _paths(shape: type[Shape], is_later: bool = False) -> Iterator[tuple[str, st
             yield name, attribute, later
 
 
-def _is_shape(annotation: object) -> bool:
+def _is_shape(annotation: object) -> TypeGuard[type[Shape]]:
     return isinstance(annotation, type) and issubclass(annotation, Shape)
 
 
@@ -65,7 +65,7 @@ def _reader(path: str) -> Callable[[Any], Any]:
 
 def flat_table(reply: Reply) -> FlatTable:
     """A list's items, an entity's facts, or else the reply itself as one row; with what the figures cover."""
-    listed = next((name for name in ("items", "facts") if name in type(reply).model_fields), None)
+    listed: str | None = next((name for name in ("items", "facts") if name in type(reply).model_fields), None)
     listed = "series" if getattr(reply, "series", None) else listed
     records: Sequence[Shape] = getattr(reply, listed) if listed else [reply]
     rows = [dict(_cells(record)) for record in records]
@@ -88,7 +88,9 @@ def _context(reply: Reply) -> dict[str, Cell]:
     """A row that is copied out of its reply still says what it covers, and of which day and snapshot."""
     coverage = getattr(reply, "coverage", None)
     names = ("kind", "data_through", "projected", "as_of") if isinstance(coverage, Coverage) else ()
-    dated = {name: getattr(reply, name) for name in ("date", "as_of") if name in type(reply).model_fields}
+    dated: dict[str, Cell] = {
+        name: getattr(reply, name) for name in ("date", "as_of") if name in type(reply).model_fields
+    }
     return {**{name: getattr(coverage, name) for name in names}, **dated, "snapshot": reply.snapshot}
 
 

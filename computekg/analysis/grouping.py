@@ -68,7 +68,8 @@ class Groups(NamedTuple):
 def group(index: Index, selection: Selection, by: str, confidence: str | None = None) -> Groups:
     counted, sums = selection.counted.mask, selection.state.sums
     membership = _membership(index, selection, by, confidence)
-    tallies, low = membership.tallies(sums, counted), membership.sole and membership.sole.tallies(sums, counted)
+    tallies = membership.tallies(sums, counted)
+    low = membership.sole.tallies(sums, counted) if membership.sole else None
     return Groups(tallies, membership, bool(tallies.counts.sum() > np.count_nonzero(counted)), low)
 
 

@@ -1,6 +1,7 @@
 """Epoch AI's chip owners: the world's stock of accelerators at the end of each quarter, by owner and vendor."""
 
 import hashlib
+from datetime import date
 
 from computekg.ingest.readers.columns import amount, count, day, essential, flag, name, occasional, required, text
 from computekg.ingest.readers.layouts import Layout
@@ -53,7 +54,7 @@ def write(sheet: Sheet, writer: TableWriter) -> Edition | None:
     if table.startswith(_ADDED):
         sheet.note("its rows are each quarter's additions, which are not used: the stock is in the cumulative tables.")
         return last_modified(sheet)
-    rows: dict[object, Row] = {}
+    rows: dict[tuple[date, str | None, str | None, str | None], Row] = {}
     for row in sheet.rows:
         key = (row.need(END).day, row[OWNER], row[VENDOR], row[CHIP])
         if earlier := rows.get(key):

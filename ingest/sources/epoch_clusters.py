@@ -144,7 +144,8 @@ class _Phases:
 
     def link(self, row: Row) -> None:
         node = self._nodes[row]
-        if not self._refer(node, CKG.supersededBy, row[SUPERSEDED_BY]) and row[SUPERSEDED_BY]:
+        successor = row[SUPERSEDED_BY]
+        if successor and not self._refer(node, CKG.supersededBy, successor):
             # With no link to its successor, nothing else would keep it out of the totals.
             node.add(CKG.isCurrent, False)
         self._refer(node, CKG.possibleDuplicateOf, row[DUPLICATE_OF])

@@ -25,7 +25,7 @@ _MOST_POINTS = 100_000
 
 
 class SeriesParameters(GroupedFilters):
-    kind: Annotated[Literal["cluster", "site", "hpc_system", "stock"], AnyCase] = Field(
+    kind: Annotated[Literal["cluster", "site", "hpc_system", "stock"], AnyCase] = Field(  # type: ignore[assignment]
         "cluster", description="A kind of facility, or the world's stock. They overlap, so no answer mixes them."
     )
     vendor: Names = any_of("For the stock: a chip designer's id or name", "NVIDIA")

@@ -110,6 +110,6 @@ def read_observations(directory: Directory, link: str, measures: Iterable[str]) 
         if day := date_of(days.get(part)):
             accelerator = directory.node(text_of(models[part])) if part in models else -1
             values = tuple(float_of(column.get(part)) for column in columns)
-            row = Observation(accelerator, day.toordinal(), truth_of(projections.get(part)), values)
+            row = Observation(accelerator, day.toordinal(), bool(truth_of(projections.get(part))), values)
             observed.setdefault(node, []).append(row)
     return {node: sorted(rows, key=lambda row: row[:2]) for node, rows in observed.items()}
