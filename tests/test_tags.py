@@ -99,6 +99,13 @@ def test_diff_leads_with_the_totals_and_what_moved_them(graph, client):
     assert run(graph.directory, "diff", "first", "second").stdout.startswith("Clusters, now: 1 → 1\n  H100 equiv")
 
 
+def test_diff_takes_no_unknown_sum_for_zero(graph, tmp_path):
+    graph.ingest(written(tmp_path, "own.csv", "name,kind,power_mw,country\nMoor,site,5,FR\n"))
+    graph.ingest(written(tmp_path, "own.csv", "name,kind,gpu_count,country\nMoor,site,8,FR\n"))
+    (sites,) = (total for total in graph.diff().totals if (total.kind, total.when) == ("site", "now"))
+    assert (sites.before.power_mw, sites.after.power_mw, sites.change.power_mw) == (5, None, None)
+
+
 def test_a_name_never_moves_and_a_deleted_tag_frees_its_snapshot(graph):
     for name in ("first", "FIRST", "12", "a/b", "..", ""):
         with pytest.raises(ParameterError):

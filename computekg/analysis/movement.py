@@ -1,5 +1,6 @@
 """How each kind's totals differ between two snapshots, and which facilities moved them."""
 
+from collections import Counter
 from datetime import date
 from typing import Any, Literal, NamedTuple
 
@@ -22,7 +23,7 @@ _BY_IMPORTANCE = ("h100_equivalents", "power_mw", "it_power_mw", "gpu_count")
 
 
 class Amounts(Shape):
-    """Differences. One is null if it is unknown on both sides; a value that becomes known counts in full."""
+    """Differences. A facility's value that becomes known counts in full; a sum that is unknown has no difference."""
 
     gpu_count: int | None
     power_mw: float | None
@@ -80,6 +81,7 @@ def _counted(index: Index | None, kind: str, day: date | None) -> _Counted:
 
 
 def _movement(old: _Counted, new: _Counted) -> tuple[Amounts, int, list[Mover]]:
+    old = old._replace(ids=_followed(old, new))
     names = dict(zip(old.ids + new.ids, old.names + new.names, strict=True))
     ids = sorted(names)
     places = {entity: place for place, entity in enumerate(ids)}
@@ -101,7 +103,21 @@ def _movement(old: _Counted, new: _Counted) -> tuple[Amounts, int, list[Mover]]:
         )
         for row in moved[np.lexsort((-shares[:, 0], -shares.max(1)))[:MOST_MOVERS]].tolist()
     ]
-    return Amounts(**_amounts(changes.sum(0).tolist(), unknown.all(0).tolist())), len(moved), movers
+    no_sum = [None in (getattr(old.tally, name), getattr(new.tally, name)) for name in SUMMED]
+    return Amounts(**_amounts(changes.sum(0).tolist(), no_sum)), len(moved), movers
+
+
+def _followed(old: _Counted, new: _Counted) -> list[str]:
+    """An id can change with a facility's source. If one of a name leaves and one joins, they are the same."""
+    gone, come = _alone_by_name(old, set(new.ids)), _alone_by_name(new, set(old.ids))
+    heirs = {gone[name]: come[name] for name in gone.keys() & come.keys()}
+    return [heirs.get(entity, entity) for entity in old.ids]
+
+
+def _alone_by_name(side: _Counted, others: set[str]) -> dict[str, str]:
+    own = [(name, entity) for name, entity in zip(side.names, side.ids, strict=True) if entity not in others]
+    counts = Counter(name for name, _ in own)
+    return {name: entity for name, entity in own if counts[name] == 1}
 
 
 def _amounts(changes: list[float], unknown: list[bool]) -> dict[str, Any]:

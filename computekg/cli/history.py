@@ -62,8 +62,8 @@ def diff(
         emit(found.reply().model_dump_json(indent=2))
         return
     # Alone, it gives the details of the summary that the last commit printed.
-    for total in found.totals if a else ():
-        show(*_total_lines(total, found.totals))
+    if a and found.totals:
+        show(*(line for total in found.totals for line in _total_lines(total, found.totals)), "")
     show(*(line for item in found.items for line in change_lines(item, None)))
     say(f"{counted(len(found.items), 'entity')} with differences.")
 
@@ -72,15 +72,17 @@ def _total_lines(total: "TotalChange", every: list["TotalChange"]) -> list[str]:
     heading = f"{kind_name(total.kind, 2)[:1].upper()}{kind_name(total.kind, 2)[1:]}, {total.when}:"
     now = next((other for other in every if (other.kind, other.when) == (total.kind, "now")), total)
     if not total.moved or (now is not total and (now.before, now.after) == (total.before, total.after)):
-        return [f"{heading} {'the same as now' if total.moved else 'no change'}", *[""] * (total is every[-1])]
+        return [f"{heading} {'the same as now' if total.moved else 'no change'}"]
     lines = [f"{heading} {total.before.count:,} → {total.after.count:,}"]
     for name, label in _MEASURES.items():
-        if change := getattr(total.change, name):
-            before, after = (written(getattr(side, name)) for side in (total.before, total.after))
-            lines.append(f"  {label}: {before} → {after} ({_signed(change)})")
+        before, after, change = (getattr(side, name) for side in (total.before, total.after, total.change))
+        if before != after:
+            lines.append(
+                f"  {label}: {written(before)} → {written(after)}" + (f" ({_signed(change)})" if change else "")
+            )
     lines.append(f"  Moved by {counted(total.moved, total.kind)}{', most by' * (total.moved > len(total.movers))}:")
     lines += [f"    {mover.name} ({mover.change}){_amounts(mover)}" for mover in total.movers]
-    return [*lines, *[""] * (total is every[-1])]
+    return lines
 
 
 def _amounts(amounts: "Amounts") -> str:
