@@ -103,9 +103,9 @@ class World:
     def write(self, folder: Path) -> list[Path]:
         folder.mkdir(parents=True, exist_ok=True)
         return [
-            _write(folder / "accelerators.csv", list(self.accelerators.values())),
-            _write(folder / "facilities.csv", self.facilities),
-            _write(folder / "suppliers.csv", self.relations),
+            write_rows(folder / "accelerators.csv", list(self.accelerators.values())),
+            write_rows(folder / "facilities.csv", self.facilities),
+            write_rows(folder / "suppliers.csv", self.relations),
         ]
 
     def _often(self, share: float) -> bool:
@@ -179,7 +179,7 @@ class World:
                 row.accelerator = f"{count - count // 4} x {chip.name}; {count // 4} x {second}"
 
 
-def _write(path: Path, rows: Sequence[Any]) -> Path:
+def write_rows(path: Path, rows: Sequence[Any]) -> Path:
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
         writer.writerow(field.name for field in fields(rows[0]))

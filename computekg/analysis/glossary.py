@@ -118,7 +118,7 @@ def uses_query(entry: Entry) -> str:
 
 def glossary_of(index: Index) -> Glossary:
     """Kept with the index, but not loaded by `warm`: counting instances would hold up each reload for one page."""
-    if Glossary not in index.kept:
-        index.kept[Glossary] = Glossary(index)
-    glossary: Glossary = index.kept[Glossary]
+    if __name__ not in index.kept:
+        index.kept[__name__] = Glossary(index)
+    glossary: Glossary = index.kept[__name__]
     return glossary

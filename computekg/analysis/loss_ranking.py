@@ -37,7 +37,11 @@ class Ranking:
         amounts = capacity.shares[MEASURES.index(measure) if measure in MEASURES else 0][rows]
         if measure != "count":
             amounts *= np.nan_to_num(capacity.sums.columns[SUMMED.index(measure)].values)[capacity.positions[rows]]
-        blends, holders, has_share = capacity.blend_numbers[rows], capacity.holders[rows], capacity.shares.any(0)[rows]
+        blends, holders, has_share = (
+            capacity.blend_numbers[rows],
+            capacity.holders[rows],
+            capacity.shares.sum(0)[rows] > 0,
+        )
         by_blend = np.bincount(blends, amounts, len(capacity.blends)).tolist()
         self.by_blend: dict[int, float] = {blend: by_blend[blend] for blend in np.unique(blends).tolist()}
         self._sharing = set(np.unique(blends[has_share]).tolist())

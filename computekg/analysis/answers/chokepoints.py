@@ -15,6 +15,7 @@ from computekg.analysis.paging import page_of, page_of_rows
 from computekg.analysis.parameters import AnyCase, Evidence, FacilityFilters
 from computekg.analysis.replies import LATER, Coverage, Entity, Listing, Tally
 from computekg.analysis.selection import Criteria, Selection
+from computekg.collector import without_collection
 from computekg.rdf.terms import local_name
 
 Measure = Literal["h100_equivalents", "power_mw", "it_power_mw", "gpu_count", "capital_cost_usd", "count"]
@@ -150,11 +151,13 @@ def _ranked(
     if ranked := kept_rankings.get(key):
         return ranked
     network, kinds = losses(index).network, index.directory.kinds
-    ranking = Ranking(network, capacity, selection.counted.mask, measure, params.evidence == "sourced")
+    with without_collection():
+        ranking = Ranking(network, capacity, selection.counted.mask, measure, params.evidence == "sourced")
     rivals = Rivals(index, capacity, ranking)
     entities = (node for node in ranking.needed if node < index.directory.size and node not in network.facts.designs)
     cost_of = ranking.certain_cost if params.type == "component" else ranking.cost
-    costs = [(node, cost) for node in entities if kinds[node] in _KINDS[params.type] and (cost := cost_of(node))]
+    with without_collection():
+        costs = [(node, cost) for node in entities if kinds[node] in _KINDS[params.type] and (cost := cost_of(node))]
 
     def place(pair: tuple[int, Cost]) -> tuple[bool, float, float, bool, int]:
         node, (lost, at_risk) = pair

@@ -111,7 +111,8 @@ def own_capacity(table: FacilityTable, holders: Holders) -> Capacity:
         for position, node in enumerate(table.nodes):
             lots, draw = holders.own_lots(node), holders.own_draw(node)
             total = sum(lot.number or 0 for lot in lots)
-            values["gpu_count"][position], values["it_power_mw"][position] = total or np.nan, draw or np.nan
+            values["gpu_count"][position] = np.nan if lots and not total else total
+            values["it_power_mw"][position] = draw or 0
             for lot in lots:
                 share = (lot.number or 0) / total if total else 1 / len(lots)
                 yield position, Portion(node, lot.models, (share,) * len(MEASURES))
@@ -119,9 +120,11 @@ def own_capacity(table: FacilityTable, holders: Holders) -> Capacity:
                 yield position, Portion(node, (), (1.0,) * len(MEASURES))
 
     found, columns = list(rows()), table.present.columns
-    with np.errstate(divide="ignore", invalid="ignore"):
-        own_part = values["gpu_count"] / columns["gpu_count"].values
-    values["h100_equivalents"] = columns["h100_equivalents"].values * np.minimum(own_part, 1)
+    own_part = np.minimum(values["gpu_count"] / np.fmax(columns["gpu_count"].values, 1), 1)
+    values["h100_equivalents"] = np.where(own_part == 0, 0, columns["h100_equivalents"].values * own_part)
+    for figures in values.values():
+        if not (figures > 0).any():  # A PDU holds no accelerators, but where nothing states any, nothing is known.
+            figures[:] = np.nan
     return Capacity.of(table, _sums(table.present.sums, values), found)
 
 

@@ -25,15 +25,22 @@ class Doubtful(NamedTuple):
     rows: Mask
     shares: Floats
     """By measure and facility."""
+    facilities: Mask
+    """Those whose verdict is in doubt."""
 
 
 def doubtful(capacity: Capacity, roles: Roles, doubt: Doubt) -> Doubtful:
     rows = np.array([roles.doubts_chips(blend, doubt) for blend in capacity.blends], np.bool_)[capacity.blend_numbers]
+    # A verdict goes by the models that a holder names, even if its count is more than theirs.
+    is_named = np.array([bool(blend) for blend in capacity.blends], np.bool_)[capacity.blend_numbers]
+    deciding = rows & (is_named | ~np.isin(capacity.holders, capacity.holders[is_named]))
     for role in doubt.roles:
         if role in SITE_ROLES:
-            rows |= ~np.isin(capacity.holders, ints(roles.known(role, doubt)))
+            lacking = ~np.isin(capacity.holders, ints(roles.known(role, doubt)))
+            rows, deciding = rows | lacking, deciding | lacking
     chosen = np.flatnonzero(rows)
-    return Doubtful(rows, capacity.by_facility(chosen, np.ones(len(chosen))))
+    facilities = mask_of(capacity.positions[deciding & (capacity.shares[0] > 0)], capacity.table.size)
+    return Doubtful(rows, capacity.by_facility(chosen, np.ones(len(chosen))), facilities)
 
 
 class _Reached(NamedTuple):
@@ -52,7 +59,7 @@ class Figure:
     """
 
     def __init__(self, shares: Floats, amounts: Floats, verdicts: Mapping[str, Mask]) -> None:
-        some, whole = shares.any(0), (shares == 1).all(0)
+        some, whole = shares.max(0, initial=0) > 0, shares.min(0, initial=1) == 1
         differing = {"": some} | {name: np.where(mask, ~whole, some) for name, mask in verdicts.items()}
         self._verdict = min(differing, key=lambda name: np.count_nonzero(differing[name]))
         self._positions = at = np.flatnonzero(differing[self._verdict])
@@ -106,8 +113,7 @@ class Exposure:
 
     @cached_property
     def verdicts(self) -> dict[str, Mask]:
-        is_known = self._doubtful[1].shares[0] == 0
-        others = ~self.affected & is_known & bool(self.scenario.held_roles)
+        others = ~(self.affected | self._doubtful[1].facilities) & bool(self.scenario.held_roles)
         return {"affected": self.affected, "other_suppliers": others, "unknown": ~(self.affected | others)}
 
     @cached_property

@@ -19,7 +19,7 @@ def critical_dependencies(network: Network, wholes: Iterable[int]) -> Iterator[t
         found: set[int] = set()
         portions = [portion for portion in network.holders.portions(whole) if any(portion.shares)]
         for holder in {portion.holder for portion in portions}:
-            found.update(causes.get(holder, (holder,)))
+            found.update((holder, *causes.get(holder, ())))
         for models in {frozenset(link.object for link in portion.models) for portion in portions}:
             if models not in by_models:
                 by_models[models] = set.intersection(*({model, *causes.get(model, ())} for model in models))

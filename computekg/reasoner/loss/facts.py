@@ -159,9 +159,9 @@ def _stocks(reader: Reader, installed: dict[int, list[Link]]) -> dict[int, Stock
     }
     # In a user's RDF an allocation may be all that names the model.
     allocations = {link.subject: link for link in reader.links(Role(CKG.hasChips))} if unlinked else {}
-    for holder, model in sorted(unlinked):
-        stated = allocations.get(holder) or Link(holder, model, Role(CKG.runsOn))
-        installed.setdefault(holder, []).append(stated._replace(object=model, relation=Role(CKG.runsOn)))
+    for holder, chip in sorted(unlinked):
+        stated = allocations.get(holder) or Link(holder, chip, Role(CKG.runsOn))
+        installed.setdefault(holder, []).append(stated._replace(object=chip, relation=Role(CKG.runsOn)))
     totals = _numbers(reader, INFRA.hasGPUCount)
     return {
         holder: Stock(

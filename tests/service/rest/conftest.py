@@ -51,3 +51,10 @@ def own(tmp_path_factory):
         graph.ingest(folder / "odd.csv", folder / "sites.csv")
     with _api(folder / "store") as client:
         yield client
+
+
+@pytest.fixture(scope="module")
+def estate(shared_store, data):
+    """The starter catalogue, and an invented estate whose right answers are known."""
+    with _api(shared_store("loss-estate-store", data.parent / "cases" / "estate", empty=False)) as client:
+        yield client
