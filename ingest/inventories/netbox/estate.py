@@ -48,6 +48,7 @@ class Estate:
         self._by_id: dict[tuple[str, str], Thing] = {}
         self._by_name: dict[tuple[str, str], list[Thing]] = {}
         self._by_site: dict[tuple[str, str, str], list[Thing]] = {}
+        self._by_rack: dict[tuple[str, str, str, str], list[Thing]] = {}
         for of in ITEM_TABLES:
             listed = [
                 (table, item) for table in tables if table.name == NETBOX + of for item in entries_of(table, Item)
@@ -62,7 +63,7 @@ class Estate:
         if found := self._by_id.get((of, ref.id)):
             return [found]
         shown = _SHOWN.fullmatch(ref.name)
-        named = self._named(of, ref.name, place.site) or (self._named(of, shown[1], place.site) if shown else [])
+        named = self._named(of, ref.name, place) or (self._named(of, shown[1], place) if shown else [])
         if not named and shown and (found := self._by_id.get((of, shown[2]))) and not found.item.ref.name:
             return [found]
         tests: Sequence[Callable[[Thing], bool]] = (
@@ -85,8 +86,11 @@ class Estate:
         self._place(thing)
         return thing
 
-    def _named(self, of: str, name: str, site: str) -> list[Thing]:
-        key = name.casefold()
+    def _named(self, of: str, name: str, place: Place) -> list[Thing]:
+        key, site = name.casefold(), place.site
+        # A shortcut for a name that repeats in every rack.
+        if place.rack and (racked := self._by_rack.get((of, key, site, place.rack.name))):
+            return racked
         if not site:
             return self._by_name.get((of, key), [])
         return self._by_site.get((of, key, site.casefold())) or self._by_site.get((of, key, ""), [])
@@ -101,6 +105,7 @@ class Estate:
         if name:
             self._by_name.setdefault((of, name.casefold()), []).append(thing)
             self._by_site.setdefault((of, name.casefold(), thing.site.casefold()), []).append(thing)
+            self._by_rack.setdefault((of, name.casefold(), thing.site, item.place.rack.name), []).append(thing)
         return thing
 
     def _place(self, thing: Thing) -> None:
