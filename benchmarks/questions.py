@@ -238,7 +238,9 @@ SELECTIVE_LAST = (
     replace(
         _IN_A_COUNTRY,
         name="totals, country last",
-        sparql=f"SELECT {_SUMS} {{ {_CURRENT} {_MW} {_IN_COUNTRY} }}",
+        # A small graph lacks some of these countries, and Virtuoso leaves a sum of no rows unbound.
+        sparql=f"""SELECT (COUNT(*) AS ?count) (COALESCE(SUM(?mw), 0) AS ?power_mw) {{
+            {_CURRENT} {_MW} {_IN_COUNTRY} }}""",
         cases=_selective_filters(4),
     ),
 )
