@@ -33,8 +33,9 @@ from benchmarks.soak_clients import (
 )
 from computekg.limits import MB
 
-_FLAGS = ("--workers", 2, "--query-timeout", 2, "--query-memory-mb", 256, "--result-size-mb", 32)
-_SENDING = ("--send-timeout", SEND_TIMEOUT, "--pending-mb", 32)
+_FLAGS = ("--workers", 2, "--query-timeout", 5, "--query-memory-mb", 256, "--result-size-mb", 32)
+# A small cache is full early, so that what grows later is a leak.
+_SENDING = ("--cache-mb", 8, "--send-timeout", SEND_TIMEOUT, "--pending-mb", 32)
 _SECONDS_BETWEEN_INGESTS = 1.5
 _SECONDS_BETWEEN_KILLS = 5
 _GROWTH_ALLOWED = 1.15

@@ -25,7 +25,8 @@ def test_a_replica_vets_queries_follows_publications_and_reports_an_outage(tmp_p
     needs.require(peers.program("oxigraph"), "Oxigraph's server")
     with peers.oxigraph_server(tmp_path / "peer") as peer:
         publish_edition(tmp_path / "store", peer, "first")
-        with serving(tmp_path / "unused", "--endpoint", peer.url) as url, httpx.Client(base_url=url) as client:
+        flags = ("--endpoint", peer.url, "--write-token", "secret")
+        with serving(tmp_path / "unused", *flags) as url, httpx.Client(base_url=url) as client:
 
             def ask(query):
                 return client.get("/sparql", params={"query": query}, timeout=60)
@@ -35,6 +36,7 @@ def test_a_replica_vets_queries_follows_publications_and_reports_an_outage(tmp_p
             assert "void:triples" in client.get("/.well-known/void").text
             assert "line 1, column 12" in problem(ask("SELECT * { ! }"), 400)["detail"]
             problem(ask("CLEAR ALL"), 403)
+            assert "replica" in problem(client.delete("/api/v1/sources/x", auth=("", "secret")), 403)["detail"]
             problem(ask(f"ASK {{ SERVICE <{bystander.url}> {{ ?s ?p ?o }} }}"), 400)
             assert bystander.calls == []
 
