@@ -103,7 +103,7 @@ def reason(assembly: Assembly, progress: Progress = silent, most_inferred: float
     graph.update(chain(ontology_triples(), sources))
     axioms = read_axioms(graph)
     entities = assembly.identities.registry.entities
-    unmet_needs = add_critical_dependencies(graph, assembly.derived, entities, axioms, provenance)
+    unmet_needs = add_critical_dependencies(graph, assembly.derived, entities, axioms, provenance, most_inferred)
     inferred = infer(graph, axioms, most_inferred)
     placed = list(places_in_totals(entities, graph))
     graph.update(placed)

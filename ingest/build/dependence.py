@@ -70,7 +70,7 @@ class _GraphReader:
 
 
 def add_critical_dependencies(
-    graph: Graph, derived: Graph, entities: Sequence[Entity], axioms: Axioms, provenance: Provenance
+    graph: Graph, derived: Graph, entities: Sequence[Entity], axioms: Axioms, provenance: Provenance, most: float
 ) -> list[Finding]:
     """Adds `ckg:criticallyDependsOn` to both graphs, and returns the warnings of needs that nothing meets."""
     reader = _GraphReader(graph, derived, provenance)
@@ -79,7 +79,7 @@ def add_critical_dependencies(
     iris, named = reader.iris, {node for node, iri in enumerate(reader.iris) if iri in provenance.entities}
     found: dict[str, set[Term]] = {
         iris[whole]: {iris[node] for node in own}
-        for whole, critical in critical_dependencies(network, wholes)
+        for whole, critical in critical_dependencies(network, wholes, most)
         if (own := critical & named)
     }
     # What a source states of it, such as an old export, may no longer hold.
