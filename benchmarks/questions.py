@@ -237,10 +237,10 @@ SELECTIVE_LAST = (
     ),
     replace(
         _IN_A_COUNTRY,
-        name="totals, country last",
-        # A small graph lacks some of these countries, and Virtuoso leaves a sum of no rows unbound.
-        sparql=f"""SELECT (COUNT(*) AS ?count) (COALESCE(SUM(?mw), 0) AS ?power_mw) {{
-            {_CURRENT} {_MW} {_IN_COUNTRY} }}""",
+        name="count, country last",
+        # No sum: a small graph lacks some of these countries, and Virtuoso leaves a sum of no rows unbound.
+        columns=("count",),
+        sparql=f"SELECT (COUNT(*) AS ?count) {{ {_CURRENT} {_MW} {_IN_COUNTRY} }}",
         cases=_selective_filters(4),
     ),
 )
