@@ -4,7 +4,7 @@ An export means little alone: a cable names devices of another file, which may b
 become rows and links at each build. The classes' names and fields are part of the store format.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
@@ -135,9 +135,7 @@ class NotReadError(InputError):
     """A file of one of these systems that holds nothing of use. In a folder it is only skipped."""
 
 
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def statements_of(entries: Iterable[Entry]) -> list[Triple]:
