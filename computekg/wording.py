@@ -7,6 +7,15 @@ UNKNOWN = "unknown"
 
 _SCALES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([, \u00a0\u202f])[0-9]{3}(\1[0-9]{3})*(\.[0-9]+)?")
+_SCIENTIFIC = re.compile(r"[+-]?[0-9]{1,20}(\.[0-9]{1,20})?[eE]\+?[0-9]{1,2}")
+
+
+def in_digits(typed: str) -> str:
+    """`100,000` or `1e5` as `100000`. Any other text is left as it is, so that `1,5` is refused and not misread."""
+    if grouped := _GROUPED.fullmatch(typed.strip()):
+        return grouped[0].replace(grouped[1], "")
+    return f"{Decimal(typed):f}" if _SCIENTIFIC.fullmatch(typed.strip()) else typed
 
 
 def figure(value: float | None, digits: int = 3) -> str:

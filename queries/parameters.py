@@ -12,6 +12,7 @@ import pyoxigraph as ox
 from computekg.errors import NotFoundError, ParameterError
 from computekg.rdf.literals import clean, literal
 from computekg.rdf.triples import ntriples
+from computekg.wording import in_digits
 
 MOST_VALUES = 100
 LARGEST_INTEGER = 2**63 - 1
@@ -108,13 +109,15 @@ def _text(value: str) -> str:
     return f'"{escaped}"'
 
 
-def _integer(value: str) -> str:
+def _integer(typed: str) -> str:
+    value = in_digits(typed)
     if not _INTEGER.fullmatch(value) or abs(int(value)) > LARGEST_INTEGER:
         raise ValueError("should be a whole number of at most 18 digits")
     return str(int(value))
 
 
-def _number(value: str) -> str:
+def _number(typed: str) -> str:
+    value = in_digits(typed)
     if not _NUMBER.fullmatch(value) or not math.isfinite(float(value)):
         raise ValueError("should be a number such as 2.5 or 1e25")
     written = repr(float(value))

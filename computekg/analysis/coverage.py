@@ -85,8 +85,12 @@ def _scope(kind: str, data_through: str | None) -> str:
 
 def _caution(criteria: Criteria, selection: Selection, day: date | None) -> str:
     if selection.not_current:
-        return f"None is current, but {selection.not_current} that are not would match: ask with current=any."
+        return f"None is current, but {selection.not_current:,} that are not would match: ask with current=any."
     filters, history = criteria.filters, criteria.index.histories[selection.table.kind]
+    if filters.owner and not (filters.user or selection.listed.any()):
+        as_user = Criteria(criteria.index, filters.model_copy(update={"owner": (), "user": filters.owner}))
+        if used := int(as_user.select(selection.table.kind, day).listed.sum()):
+            return f"None has this owner, but it is the user of {used:,}: ask by user instead."
     if filters.confidence and not (filters.owner or filters.user or getattr(filters, "by", None) in ROLES):
         return "confidence changes nothing here: it applies to a filter or a grouping by owner or user."
     if day is None or not (is_projected(selection) or day.isoformat() > (history.data_through or "9999")):

@@ -17,6 +17,7 @@ from pydantic import (
     WithJsonSchema,
     create_model,
 )
+from pydantic_core import ErrorDetails
 from pydantic_core.core_schema import literal_schema, no_info_before_validator_function
 
 from computekg.analysis.index.values import first_day, last_day
@@ -24,9 +25,23 @@ from computekg.errors import ParameterError
 from computekg.ontology import fields
 from computekg.ontology.kinds import STATUSES
 from computekg.ontology.tenants import CONFIDENCES
+from computekg.wording import in_digits
 
 MAX_LIMIT = 10_000
 _DATE = r"^[0-9]{4}(-[0-9]{2}(-[0-9]{2})?)?$"
+_CAUSES = {
+    **dict.fromkeys(("int_parsing", "int_from_float", "int_type"), "should be a whole number, such as 100,000 or 1e5"),
+    **dict.fromkeys(("float_parsing", "float_type"), "should be a number, such as 2.5, 1,000 or 1e5"),
+    **dict.fromkeys(("bool_parsing", "bool_type"), "should be true or false"),
+    "int_parsing_size": "is too large",
+    "string_type": "should be text",
+    "string_too_short": "should not be empty",
+    "string_too_long": "should have at most {max_length:,} characters",
+    "greater_than": "should be greater than {gt:,.15g}",
+    "greater_than_equal": "should be at least {ge:,.15g}",
+    "less_than_equal": "should be at most {le:,.15g}",
+}
+"""By the type of pydantic's error, where its own message is for programmers."""
 
 
 class Parameters(BaseModel):
@@ -40,6 +55,9 @@ class Parameters(BaseModel):
         except ValidationError as error:
             first = error.errors()[0]
             name = str(first["loc"][0]) if first["loc"] else "parameters"
+            typed = first["input"] if first["type"] in ("int_parsing", "float_parsing") else None
+            if isinstance(typed, str) and given.get(name) == typed != in_digits(typed):
+                return cls.parse({**given, name: in_digits(typed)})
             if first["type"] == "extra_forbidden":
                 raise unknown_parameter(name, cls.names()) from None
             if first["type"] == "missing":
@@ -48,8 +66,7 @@ class Parameters(BaseModel):
                 limits = first["ctx"]
                 bound = f"least {limits['min_length']}" if "min_length" in limits else f"most {limits['max_length']}"
                 raise ParameterError(name, f"give it at {bound} times") from None
-            cause = first["msg"].removeprefix("Value error, ").removeprefix("Input ")
-            raise ParameterError(name, f"{cause} (got {first['input']!r:.80})") from None
+            raise ParameterError(name, f"{_cause(first)} (got {first['input']!r:.80})") from None
 
     @classmethod
     def names(cls) -> list[str]:
@@ -58,6 +75,12 @@ class Parameters(BaseModel):
     @classmethod
     def is_repeatable(cls, name: str) -> bool:
         return get_origin(cls.model_fields[name].annotation) is tuple
+
+
+def _cause(error: ErrorDetails) -> str:
+    if error["type"] in _CAUSES:
+        return _CAUSES[error["type"]].format(**error.get("ctx", {}))
+    return error["msg"].removeprefix("Value error, ").removeprefix("Input ")
 
 
 def unknown_parameter(name: str, known: list[str]) -> ParameterError:

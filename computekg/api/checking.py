@@ -1,6 +1,7 @@
 """The method that reports findings."""
 
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -21,16 +22,18 @@ class Checking(Handle):
         source: str | None = None,
         severity: str | None = None,
         property: str | None = None,
+        kind: str | None = None,
+        current: bool | str | None = None,
         reasoner: Literal["hermit"] | None = None,
         reasoner_timeout: float = REASONER_SECONDS,
         at: str | int | None = None,
     ) -> "Checks":
         """All the findings. With `reasoner="hermit"`, HermiT's verdict on the whole graph comes first."""
-        filters = {"source": source, "severity": severity, "property": property}
+        filters = {"source": source, "severity": severity, "property": property, "kind": kind, "current": current}
         graph = self._read_at(at)
         return graph._report(graph._findings(filters, reasoner, reasoner_timeout))
 
-    def _findings(self, filters: dict[str, str | None], reasoner: str | None, seconds: float) -> list["Finding"]:
+    def _findings(self, filters: Mapping[str, object], reasoner: str | None, seconds: float) -> list["Finding"]:
         from computekg.analysis.answers.checks import CheckParameters, filtered
 
         if reasoner not in (None, "hermit"):

@@ -20,6 +20,10 @@ def check(
         Literal["contradiction", "gap", "disagreement", "warning"] | None, typer.Option(help="Only these findings.")
     ] = None,
     about: Annotated[str | None, typer.Option("--property", help="Only findings on it.", metavar="NAME")] = None,
+    kind: Annotated[str | None, typer.Option("--kind", help="Only about this kind of entity.", metavar="KIND")] = None,
+    current: Annotated[
+        Literal["true", "false", "any"] | None, typer.Option(help="Only about current records, or the others.")
+    ] = None,
     every: Annotated[bool, typer.Option("--all", help="A line for every finding, with its fix.")] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with status 1 on a gap too.")] = False,
     reasoner: Annotated[Literal["hermit"] | None, typer.Option(help="Also test it in full OWL 2 DL.")] = None,
@@ -30,7 +34,7 @@ def check(
 ) -> None:
     """Report contradictions, gaps, disagreements and warnings."""
     graph = graph_of(ctx)._read_at(at)
-    filters = {"source": source, "severity": severity, "property": about}
+    filters = {"source": source, "severity": severity, "property": about, "kind": kind, "current": current}
     findings = graph._findings(filters, reasoner, reasoner_timeout)
     severities = {finding.severity for finding in findings}
     if form == "json":

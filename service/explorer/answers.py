@@ -1,10 +1,11 @@
 """Puts a page's parameters to the question that REST answers, and links the page to that answer."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar, cast
 from urllib.parse import urlencode
 
+from computekg.analysis.flat import columns_of
 from computekg.analysis.index.read_index import Index
 from computekg.analysis.parameters import MAX_LIMIT
 from computekg.analysis.questions import QUESTIONS, Question
@@ -31,6 +32,8 @@ class Answer(Generic[R]):
     """The visit's parameters over the page's defaults."""
     reply: R | None = None
     problem: Problem | None = None
+    unknown_order: str | None = None
+    """An order that was asked for and dropped, as no row has a value for it."""
 
     @property
     def status(self) -> int:
@@ -64,9 +67,23 @@ def answer(
     given = {name: value for name, value in defaults.items() if value is not None}
     try:
         given |= read_query(question, urlencode(visit.given, doseq=True).encode(), {})[0]
-        return Answer(visit, question, given, ask(visit, function, **given))
+        reply = ask(visit, function, **given)
+        if "sort" in visit.given and given["sort"] != defaults.get("sort") and _orders_nothing(reply, given):
+            # It came along from another kind, such as Rmax from HPC systems to sites.
+            order = visit.given.pop("sort")[0]
+            return replace(answer(visit, function, **defaults), unknown_order=order)
+        return Answer(visit, question, given, reply)
     except ComputekgError as error:
         return Answer(visit, question, given, problem=problem_of(error))
+
+
+def _orders_nothing(reply: Reply, given: Mapping[str, Any]) -> bool:
+    """Unknown values come last, so the first row of all tells."""
+    rows = getattr(reply, "items", None)
+    if not rows or given.get("offset", "0") != "0":
+        return False
+    read = columns_of(type(rows[0])).get(given["sort"].removeprefix("-").replace(".", "_"))
+    return read is not None and read(rows[0]) is None
 
 
 def ask(visit: PageRequest, function: Callable[[Index, Any], R], /, **given: object) -> R:

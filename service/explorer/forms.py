@@ -1,18 +1,22 @@
 """The controls of forms. Their names are those of REST's parameters."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 from computekg.analysis.parameters import Parameters
-from computekg.analysis.questions import QUESTIONS
+from computekg.analysis.questions import QUESTIONS, Question
 from computekg.analysis.replies import Reply
-from computekg.ontology.kinds import FACILITY_KINDS
+from computekg.analysis.wording import field_words
+from computekg.ontology.kinds import FACILITY_KINDS, KINDS
 from computekg.service.explorer.answers import Answer
 from computekg.service.explorer.page_request import PageRequest
-from computekg.service.explorer.wording import sentence, spaced
+from computekg.service.explorer.wording import FIELDS, sentence, spaced
+from computekg.service.http.problems import Problem
 from computekg.service.rest.query_string import documented_parameters
 from computekg.wording import kind_name
+
+_LABELS = {"sort": "Order", "limit": "Rows on a page", "in_total": "In the total", "current": "Records", "q": "Name"}
 
 
 class Control(NamedTuple):
@@ -35,18 +39,25 @@ class Box(NamedTuple):
 
 class Form(NamedTuple):
     boxes: Sequence[Box]
-    hidden: Sequence[tuple[str, str]]
+    complaint: str = ""
+    """The problem, with the label of the box at fault for the name of its parameter."""
+    remark: str = ""
 
 
 def choice(name: str, label: str, values: Iterable[str], default: str = "Any") -> Control:
     return Control(name, label, choices={"": default, **{value: sentence(spaced(value)) for value in values}})
 
 
-@cache
 def options(function: Callable[..., Reply], parameter: str) -> list[str]:
-    """The values that a question's parameter takes, as OpenAPI declares them."""
-    declared = documented_parameters(QUESTIONS[function.__name__])
-    return list(next(one["schema"]["enum"] for one in declared if one["name"] == parameter))
+    return _options(QUESTIONS[function.__name__])[parameter]
+
+
+@cache
+def _options(question: Question) -> dict[str, list[str]]:
+    """The values that a question's parameters take, where OpenAPI lists them."""
+    schemas = {one["name"]: one["schema"].get("items", one["schema"]) for one in documented_parameters(question)}
+    listed = {name: list(schema["enum"]) for name, schema in schemas.items() if "enum" in schema}
+    return listed | {name: ["true", "false"] for name, schema in schemas.items() if schema.get("type") == "boolean"}
 
 
 def country(visit: PageRequest) -> Control:
@@ -60,30 +71,73 @@ def source(visit: PageRequest) -> Control:
 
 KIND = Control("kind", "Kind", choices={kind: sentence(kind_name(kind, 2)) for kind in FACILITY_KINDS})
 OWNER = Control("owner", "Owner", "Any", suggests="organization")
+USER = Control("user", "User", "Any", suggests="organization")
+ANY_KIND = Control("kind", "Kind", choices={"": "Any", **{kind: sentence(kind_name(kind, 2)) for kind in KINDS}})
 ACCELERATOR = Control("accelerator", "Accelerator", "Any", suggests="accelerator")
 AS_OF = Control("as_of", "As of", "YYYY-MM-DD")
 EVIDENCE = Control("evidence", "Evidence", choices={"": "All links", "sourced": "Sourced links only"})
 RELEASED = (Control("released_from", "Released from", "YYYY-MM"), Control("released_to", "Released by", "YYYY-MM"))
 
 
-def form(answer: Answer[Any], controls: Sequence[Control], hidden: Sequence[str] = ("sort", "limit")) -> Form:
-    """Every parameter in the address gets a box, so that none filters unseen and none is lost on sending."""
-    given, faulty = answer.visit.given, answer.problem.parameter if answer.problem else None
-    kept = [name for name in hidden if name != faulty]
-    covered = {"offset", *kept, *(control.name for control in controls)}
+def form(answer: Answer[Any], controls: Sequence[Control]) -> Form:
+    """Every parameter in the address gets a box, so that none acts unseen and none is lost on sending."""
+    given, problem = answer.visit.given, answer.problem
+    covered = {"offset", *(control.name for control in controls)}
     others = [name for name in answer.question.parameters.names() if name in given and name not in covered]
+    drawn = with_boxes([*controls, *(_control_for(name, answer) for name in others)], given, problem)
+    if answer.unknown_order:
+        name = field_words(answer.unknown_order.removeprefix("-"))
+        return drawn._replace(remark=f"None of these has a value for {name}, so they are in their usual order.")
+    return drawn
+
+
+def with_boxes(controls: Sequence[Control], given: Mapping[str, Sequence[str]], problem: Problem | None) -> Form:
+    faulty = problem.parameter if problem else None
     boxes = [
-        Box(control, value, control.name == faulty)
-        for control in (*controls, *_plain(others, answer.question.parameters))
-        for value in _padded(given.get(control.name, []), control.boxes)
+        Box(control, _as_offered(value, control), control.name == faulty)
+        for control in controls
+        for value in _padded([*given.get(control.name, ())], control.boxes)
     ]
-    return Form(boxes, [(name, value) for name in kept for value in given.get(name, ())])
+    complaint = problem.detail if problem else ""
+    if label := next((control.label for control in controls if control.name == faulty), None):
+        complaint = f"{sentence(label.removeprefix('Or '))}: {complaint.removeprefix(f'{faulty}: ')}"
+    return Form(boxes, complaint)
 
 
-def _plain(names: Iterable[str], parameters: type[Parameters]) -> Iterator[Control]:
-    for name in names:
-        bound = parameters.model_fields[name].description if name.startswith(("min_", "max_")) else None
-        yield Control(name, (bound or sentence(spaced(name))).replace(" this", ""))
+def label_of(name: str, parameters: type[Parameters]) -> str:
+    if name.startswith(("min_", "max_")) and (bound := parameters.model_fields[name].description):
+        return bound.replace(" this", "").replace(":", ",")
+    return _LABELS.get(name) or sentence(spaced(name))
+
+
+def _control_for(name: str, answer: Answer[Any]) -> Control:
+    label, value = label_of(name, answer.question.parameters), answer.visit.value(name)
+    if name == "sort":
+        return Control(name, label, choices={"": "The usual", **_orders(value.removeprefix("-"))})
+    if name == "in_total":
+        return Control(name, label, choices={"": "Or not", value: _group_label(answer.visit, value)})
+    if values := _options(answer.question).get(name):
+        return Control(name, label, choices={"": "The usual", **{own: sentence(field_words(own)) for own in values}})
+    return Control(name, label)
+
+
+def _orders(name: str) -> dict[str, str]:
+    words = sentence(field_words(name if name in FIELDS else name.replace(".", " ")))
+    return {f"-{name}": f"{words} ↓", name: f"{words} ↑"}
+
+
+def _group_label(visit: PageRequest, group: str) -> str:
+    by, colon, key = group.partition(":")
+    if not key:
+        return f"Of unknown {by}" if colon else sentence(by)
+    named = visit.countries.get(key) if by == "country" else visit.named(key)
+    return f"{sentence(by)}: {named.name if named and (by == 'country' or named.id == key) else key}"
+
+
+def _as_offered(value: str, control: Control) -> str:
+    """An address may spell a choice in any letter case."""
+    choices = control.choices or {}
+    return value if value in choices else next((own for own in choices if own.lower() == value.lower()), value)
 
 
 def _padded(values: list[str], least: int) -> list[str]:

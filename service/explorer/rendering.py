@@ -10,6 +10,7 @@ from fastapi.responses import HTMLResponse, Response
 
 from computekg.errors import ComputekgError
 from computekg.service.explorer import wording
+from computekg.service.explorer.near_misses import near_misses, used_by_owner
 from computekg.service.explorer.page_request import PageRequest
 from computekg.service.http.problems import problem_of
 from computekg.service.http.work import bounded
@@ -17,6 +18,7 @@ from computekg.wording import brief, counted, figure, kind_name, percent
 
 if TYPE_CHECKING:
     from jinja2 import Environment
+    from jinja2.runtime import Context
 
 Page = Callable[[PageRequest], Response]
 
@@ -48,8 +50,14 @@ def _environment() -> "Environment":
         auto_reload=False,
     )
     environment.filters.update({function.__name__: function for function in _FILTERS})
+    environment.filters["plain"] = jinja2.pass_context(_plain)
+    environment.globals.update(find_near_misses=near_misses, used_by_owner=used_by_owner)
     environment.tests["web_address"] = wording.is_web_address
     return environment
+
+
+def _plain(context: "Context", text: str) -> str:
+    return wording.in_plain_words(text, context["visit"].index.relations.labels)
 
 
 def render(visit: PageRequest, template: str, status: int = 200, /, **context: object) -> Response:

@@ -2,13 +2,18 @@
 
 import calendar
 import re
+from collections.abc import Mapping
 
+from computekg.analysis.wording import field_words
 from computekg.ontology import fields
+from computekg.rdf.terms import local_name
 from computekg.wording import UNKNOWN, brief, figure
 
 FIELDS = {field.name: field for field in fields.FIELDS_BY_PROPERTY.values()}
 
 _DATE = re.compile(r"([0-9]{4})-(0[1-9]|1[0-2])(?:-([0-9]{2}))?")
+_CODE_WORD = re.compile(r"""(?<!\w)'[^'\s][^']*'(?!\w)|(?<![\w:/.#-])[a-z][a-z0-9]*[A-Z_]\w*(?![\w/-]|\.\w)""")
+_VERBAL = re.compile(r"^(is|has|requires) | (by|on|in|of|to|at|as|from|with|since|into)$")
 
 
 def in_column(value: float | None, unit: str = "") -> str:
@@ -33,8 +38,7 @@ def day(text: str | None) -> str:
 
 def measure_label(name: str) -> str:
     """What follows "by", for a field that can be summed or for `count`."""
-    label = FIELDS[name].label if name in FIELDS else "number"
-    return label.lower() if label[1:].islower() and label[1].isalpha() else label
+    return field_words(name) if name in FIELDS else "number"
 
 
 def measure_unit(name: str) -> str:
@@ -45,6 +49,22 @@ def spaced(name: str) -> str:
     """`fabricatedBy` or `other_suppliers` as words."""
     words = re.sub(r"(?<=[a-z])[A-Z](?=[a-z]|$)", lambda letter: " " + letter[0].lower(), name).replace("_", " ")
     return f"{words[1:]} (reversed)" if words.startswith("^") else words
+
+
+def in_plain_words(text: str, properties: Mapping[str, str]) -> str:
+    """A sentence with labels for `hasPowerCapacityMW` or `fp4_tflops`. What it quotes is a user's, and stays.
+
+    `properties` has the label of each, by IRI.
+    """
+
+    def label(word: re.Match[str]) -> str:
+        if word[0] in FIELDS:
+            return field_words(word[0])
+        alike = (iri for iri in properties if iri.endswith(word[0]))
+        found = next((properties[iri] for iri in alike if local_name(iri) == word[0]), "")
+        return f"“{found}”" if _VERBAL.search(found) else found or word[0]
+
+    return _CODE_WORD.sub(label, text.replace("ask with current=any", "choose all records"))
 
 
 def sentence(text: str) -> str:

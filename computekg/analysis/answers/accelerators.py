@@ -13,6 +13,7 @@ from computekg.analysis.parameters import Names, any_of, bounded
 from computekg.analysis.released import Released, released_within
 from computekg.analysis.replies import Entity, FilteredListing, declared
 from computekg.analysis.selection import variants, with_variants
+from computekg.analysis.wording import field_words
 from computekg.ontology import fields
 from computekg.rdf.terms import CKG
 
@@ -102,7 +103,7 @@ def _caveat(members: list[dict[str, Any]]) -> str | None:
     for field in fields.ACCELERATOR_FIELDS:
         values = sorted({member[field.name] for member in members if field.name in member})
         if len(values) > 1 and field.type in fields.NUMERIC:
-            differences.append(f"{field.name} ({values[0]:,.6g} to {values[-1]:,.6g})")
+            differences.append(f"{field_words(field.name)} ({values[0]:,.6g} to {values[-1]:,.6g} {field.unit})")
     return f"A family whose variants differ in {', '.join(differences)}." if differences else None
 
 

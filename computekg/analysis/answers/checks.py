@@ -2,28 +2,38 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from computekg.analysis.flat import columns_of
-from computekg.analysis.index.read_index import Index
+from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.paging import page_of_rows
-from computekg.analysis.parameters import AnyCase, Name, Page
+from computekg.analysis.parameters import AnyCase, Name, Page, one_of
 from computekg.analysis.replies import Listing, Shape
 from computekg.ontology.fields import FIELDS_BY_PROPERTY
+from computekg.ontology.kinds import KINDS
 from computekg.rdf.terms import local_name
 from computekg.reasoner.check import findings
 from computekg.reasoner.check.findings import Severity
+
+NONE = "none"
+"""As `property` or `source`, it stands for the findings that have none."""
 
 
 class CheckParameters(Page):
     severity: Annotated[Severity, AnyCase] | None = Field(None, description="How grave it is", examples=["gap"])
     property: Name | None = Field(
-        None, description="A property's name, or a REST field's", examples=["hasPowerCapacityMW"]
+        None, description="A property's name, a REST field's, or `none`", examples=["hasPowerCapacityMW"]
     )
-    source: Name | None = Field(None, description="The source in which it was found", examples=["catalogue"])
+    source: Name | None = Field(None, description="The source in which it was found, or `none`", examples=["catalogue"])
     entity: Name | None = Field(None, description="The id or name of the entity that it is about")
+    kind: Annotated[str, one_of(KINDS)] | None = Field(
+        None, description="The kind of the entity that it is about", examples=["cluster"]
+    )
+    current: Annotated[Literal["true", "false", "any"], AnyCase] = Field(
+        "any", description="`false` is about planned, retired and superseded records, and `true` about all else"
+    )
 
 
 class Finding(Shape):
@@ -81,16 +91,36 @@ def filtered(index: Index, found: Sequence[findings.Finding], params: CheckParam
     if params.severity:
         wanted["severity"] = params.severity
     if params.source:
-        wanted["source"] = index.sources.named(params.source).name
+        is_none = params.source == NONE and NONE not in index.sources.by_name
+        wanted["source"] = None if is_none else index.sources.named(params.source).name
     if params.entity:
         wanted["entity"] = index.directory.ids[index.filter_nodes("entity", [params.entity])[0]]
     if params.property:
         wanted["property"] = _property(index, params.property, found)
+    if params.kind:
+        ids = {index.directory.ids[node] for node in index.directory.of_kind(params.kind)}
+        found = [finding for finding in found if finding.entity in ids]
+    if params.current != "any":
+        others = _not_current(index)
+        found = [finding for finding in found if (finding.entity in others) == (params.current == "false")]
     return [finding for finding in found if all(getattr(finding, name) == value for name, value in wanted.items())]
 
 
-def _property(index: Index, text: str, found: Sequence[findings.Finding]) -> str:
+@kept
+def _not_current(index: Index) -> set[str]:
+    """The ids of the facilities, components and services that are not current."""
+    return {
+        index.directory.ids[node]
+        for table in index.all_tables.values()
+        for node, is_current in zip(table.nodes, table.present.current.tolist(), strict=True)
+        if not is_current
+    }
+
+
+def _property(index: Index, text: str, found: Sequence[findings.Finding]) -> str | None:
     if any(finding.property == text for finding in found):
         return text
+    if text == NONE:
+        return None
     declared = next((field.property for field in FIELDS_BY_PROPERTY.values() if field.name == text), None)
     return local_name(declared or index.relations.resolve(text, "property"))

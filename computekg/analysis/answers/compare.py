@@ -14,10 +14,12 @@ from computekg.analysis.index.read_index import Index
 from computekg.analysis.paging import page_of
 from computekg.analysis.parameters import Evidence, Names, Page
 from computekg.analysis.replies import Entity, Facility, Listing, Named, Shape, declared
+from computekg.analysis.wording import field_words, fields_in_words
 from computekg.ontology import fields
 from computekg.ontology.kinds import FACILITY_KINDS
 from computekg.rdf.literals import float_of, truth_of
 from computekg.rdf.terms import CKG
+from computekg.wording import kind_name
 
 _OF_CAPACITY = (
     Quotient("h100_equivalents_per_mw", "h100_equivalents", "power_mw", "H100 equivalents per MW of facility power"),
@@ -155,7 +157,8 @@ def _of_kinds(records: Sequence[Mapping[str, Any]]) -> Iterator[str]:
         listed = " and ".join(PLURALS[kind] for kind in kinds)
         yield f"These are of different kinds ({listed}), which are measured differently and can be the same hardware."
     elif len(kinds) > 1:
-        yield f"These are of different kinds ({', '.join(kinds)}); only the fields that they share have ratios."
+        listed = ", ".join(map(kind_name, kinds))
+        yield f"These are of different kinds ({listed}); only the fields that they share have ratios."
     if len({record["capacity_kind"] for record in records if record.get("capacity_kind")}) > 1:
         yield "The buildouts' capacities are sums over different kinds of facility."
     if "buildout" in kinds:
@@ -179,7 +182,7 @@ def _of_gaps(records: Sequence[Mapping[str, Any]], numbers: Sequence[str]) -> It
         # A pledge in another currency is known, and has a caveat of its own.
         stated = {"pledged_usd"} if record.get("pledged") else set()
         if lacking := [name for name in basic if name in record and record[name] is None and name not in stated]:
-            yield f"{record['name']}: no value for {', '.join(lacking)}; missing is unknown, not zero."
+            yield f"{record['name']}: no value for {fields_in_words(lacking)}; missing is unknown, not zero."
 
 
 def _of_each(records: Sequence[Mapping[str, Any]]) -> Iterator[str]:
@@ -212,8 +215,8 @@ def _of_labelled_figures(index: Index, nodes: Sequence[int]) -> Iterator[str]:
             field = fields.FIELDS_BY_PROPERTY.get(claim.predicate)
             if field and field.type in fields.NUMERIC and claim.preferred:
                 stating.setdefault(field.name, set()).add(claim.source)
-        if names := sorted(name for name, sources in stating.items() if sources <= labelled):
-            yield f"{index.directory.names[node]}: model-labelled, with no document behind it: {', '.join(names)}."
+        if names := fields_in_words(sorted(name for name, sources in stating.items() if sources <= labelled)):
+            yield f"{index.directory.names[node]}: model-labelled, with no document behind it: {names}."
 
 
 def _of_sparsity(index: Index, nodes: Sequence[int]) -> Iterator[str]:
@@ -228,6 +231,6 @@ def _of_sparsity(index: Index, nodes: Sequence[int]) -> Iterator[str]:
             if values and 1.9 < (ratio(values[-1][0], values[0][0]) or 0) < 2.1:
                 (low, modest), (high, generous) = values[0], values[-1]
                 yield (
-                    f"{index.directory.names[node]}: {generous} gives {high:,g} for {field.name} and {modest} "
-                    f"{low:,g}. The larger may be a sparse figure."
+                    f"{index.directory.names[node]}: {generous} gives {high:,g} for {field_words(field.name)} and "
+                    f"{modest} {low:,g}. The larger may be a sparse figure."
                 )

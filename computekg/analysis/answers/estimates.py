@@ -83,7 +83,7 @@ def estimate_failures(index: Index, params: FailureParameters) -> Failures:
     facility, record = facility_named(index, params.facility) if params.facility else (None, {})
     machines = params.machines or record["gpu_count"]
     if not machines:
-        raise ParameterError("facility", f"{record['name']} has no known gpu_count. Give machines instead.")
+        raise ParameterError("facility", f"{record['name']} has no known count of accelerators. Give machines instead.")
     between, writing = params.mtbf_hours / machines, params.checkpoint_minutes / 60
     interval = _daly_interval(writing, between)
     by_default = " (Llama 3: 419 interruptions in 54 days on 16,384 H100s)" * (params.mtbf_hours == LLAMA_3_MTBF_HOURS)

@@ -10,6 +10,7 @@ from computekg.analysis.answers.estimates import MOST_MACHINES, Estimate, choice
 from computekg.analysis.index.read_index import Index
 from computekg.analysis.parameters import Name, Parameters, one_of
 from computekg.analysis.replies import Chips, Named
+from computekg.analysis.wording import field_words
 from computekg.errors import ParameterError
 
 _FIELDS = {field.name.rpartition("_")[0]: field for field in THROUGHPUTS}
@@ -88,9 +89,9 @@ def _installed(index: Index, record: Mapping[str, Any]) -> Iterator[_Installed]:
 def _throughput(index: Index, chip: Accelerator, precision: str) -> float:
     if peak := getattr(chip, _FIELDS[precision].name):
         return float(peak)
-    cause = f"{chip.name} has no known {_FIELDS[precision].name}."
+    cause = f"{chip.name} has no known {field_words(_FIELDS[precision].name)} throughput."
     if others := [other for other, field in _FIELDS.items() if getattr(chip, field.name)]:
-        cause += f" It has a figure for {', '.join(others)}."
+        cause += f" It has a figure for {', '.join(others).upper()}."
     rows = accelerator_rows(index).values()
     if kin := [row.name for row in rows if row.family_id == chip.id and getattr(row, _FIELDS[precision].name)]:
         cause += f" Its variants differ, so give one of them as accelerator: {'; '.join(kin)}."
@@ -106,7 +107,7 @@ def _power(
     if power := record.get("it_power_mw"):
         return power, "it", f"The IT equipment draws its full {power:,g} MW throughout; cooling is not included."
     if lacking := [chip.name for chip, _ in installed if chip.tdp_w is None]:
-        return None, None, f"The energy is unknown, as there is no tdp_w for {', '.join(lacking)}."
+        return None, None, f"The energy is unknown, as there is no TDP for {', '.join(lacking)}."
     power = sum(chip.tdp_w * number for chip, number in installed) / 1e6
     return power, "tdp", "The energy is of the accelerators alone, at their TDP; hosts, network and cooling add to it."
 
@@ -117,7 +118,7 @@ def _assumptions(
     field = _FIELDS[params.precision]
     for chip, number in installed:
         peak = getattr(chip, field.name)
-        yield f"{number:,} × {chip.name}, each with a dense {params.precision} peak of {peak:,g} {field.unit}."
+        yield f"{number:,} × {chip.name}, each with a dense {params.precision.upper()} peak of {peak:,g} {field.unit}."
         if chip.caveat:
             yield f"{chip.name}: {chip.caveat}"
     yield f"They all work on this one run at {params.utilization * 100:g}% of their peak, and never fail."

@@ -31,7 +31,7 @@ _TRAINING = Sheet(
     [
         Control("flop", "Compute (FLOP)", "3.8e25"),
         Control("accelerator", "Accelerator", "B200", suggests="accelerator"),
-        Control("count", "How many", "16384"),
+        Control("count", "How many", "16,384"),
         _FACILITY,
         Control("utilization", "Utilisation (0 to 1)", "0.4"),
     ],
@@ -47,9 +47,9 @@ _FAILURES = Sheet(
     estimate_failures,
     "How often a large job is interrupted, how often to checkpoint, and how much of its time does lasting work.",
     [
-        Control("machines", "Machines", "100000"),
+        Control("machines", "Machines", "100,000"),
         _FACILITY,
-        Control("mtbf_hours", "Each one's MTBF (hours)", str(LLAMA_3_MTBF_HOURS)),
+        Control("mtbf_hours", "Each one's MTBF (hours)", f"{LLAMA_3_MTBF_HOURS:,}"),
         Control("checkpoint_minutes", "Minutes per checkpoint", "5"),
     ],
     [

@@ -12,9 +12,9 @@ from computekg.analysis.answers.inputs import inputs
 from computekg.analysis.answers.models import models
 from computekg.analysis.answers.organizations import organizations
 from computekg.analysis.answers.search import search
-from computekg.analysis.answers.totals import totals
+from computekg.analysis.answers.totals import Totals, totals
 from computekg.ontology.fields import ACCELERATOR_FIELDS
-from computekg.ontology.kinds import KINDS
+from computekg.ontology.kinds import STATUSES
 from computekg.service.explorer import forms
 from computekg.service.explorer.answers import PAGE_SIZE, Answer, answer, ask
 from computekg.service.explorer.columns import (
@@ -31,9 +31,9 @@ from computekg.service.explorer.columns import (
 from computekg.service.explorer.forms import Control
 from computekg.service.explorer.page_request import Link, PageRequest
 from computekg.service.explorer.rendering import render
-from computekg.service.explorer.wording import sentence
-from computekg.wording import kind_name
+from computekg.service.explorer.wording import FIELDS
 
+USERS = TableColumn("users", "User", "names", sortable=False)
 _MEASURES_BY_KIND = {
     "cluster": CAPACITY,
     "site": declared("h100_equivalents", "power_mw", "it_power_mw", "capital_cost_usd"),
@@ -51,6 +51,7 @@ def list_page(
     links: Sequence[Link] | None = None,
     comparable: bool = False,
     template: str = "list",
+    **context: object,
 ) -> Response:
     return render(
         asked.visit,
@@ -60,14 +61,23 @@ def list_page(
         title=title,
         lead=lead,
         form=forms.form(asked, controls),
-        columns=columns,
+        columns=_with_order(asked, columns),
         links=asked.links() if links is None else links,
         comparable=comparable,
+        **context,
     )
 
 
+def _with_order(asked: Answer[Any], columns: Sequence[TableColumn]) -> Sequence[TableColumn]:
+    """A table shows the field that it is sorted by."""
+    name = asked.visit.value("sort").removeprefix("-")
+    if asked.reply is None or name not in FIELDS or any(column.field == name for column in columns):
+        return columns
+    return [columns[0], *declared(name), *columns[1:]]
+
+
 def facility_filters(visit: PageRequest) -> list[Control]:
-    return [forms.KIND, forms.country(visit), forms.OWNER, forms.ACCELERATOR, forms.AS_OF]
+    return [forms.KIND, forms.country(visit), forms.OWNER, forms.USER, forms.ACCELERATOR, forms.AS_OF]
 
 
 def facility_measures(visit: PageRequest) -> list[TableColumn]:
@@ -80,29 +90,39 @@ def facility_measures(visit: PageRequest) -> list[TableColumn]:
 
 def facilities_page(visit: PageRequest) -> Response:
     measures = facility_measures(visit)
-    asked = answer(visit, facilities, limit=PAGE_SIZE, sort=f"-{measures[0].field}")
+    # Most of what is planned or retired is not current, and a status asks for it all the same.
+    by_status = any(status.lower() != "operational" for status in visit.given.get("status", ()))
+    current = "any" if by_status and "in_total" not in visit.given else None
+    asked = answer(visit, facilities, limit=PAGE_SIZE, sort=f"-{measures[0].field}", current=current)
+    records = {"": "All of this status", "true": "Current"} if current else {"": "Current"}
     controls = [
         *facility_filters(visit),
-        Control("current", "Records", choices={"": "Current", "any": "All, with planned", "false": "Not current"}),
-        forms.choice("status", "Status", ("operational", "planned", "decommissioned")),
+        forms.choice("status", "Status", STATUSES),
+        Control("current", "Records", choices={**records, "any": "All", "false": "Not current"}),
         Control("min_power_mw", "Power from (MW)", "Any"),
     ]
+    total = _total_of(asked)
+    # The stored query lists only the facilities that a total counts.
+    are_all_counted = total and asked.reply and total.sum.count == asked.reply.total
+    has_users = asked.reply and any(row.users and row.users != row.owners for row in asked.reply.items)
+    parties = [OWNERS, USERS] if has_users and (asked.params.user or asked.params.kind == "site") else [OWNERS]
     return list_page(
         asked,
         "Facilities",
         "A cluster is one machine, a site a data centre or campus, and an HPC system a scientific supercomputer.",
         controls,
-        [NAME, *measures, TableColumn("operational_since", "Since", "date"), COUNTRY, OWNERS, CHIPS],
-        links=asked.links("largest-facilities" if _are_all_counted(asked) else None, kind="kind", country="country"),
+        [NAME, *measures, TableColumn("operational_since", "Since", "date"), COUNTRY, *parties, CHIPS],
+        links=asked.links("largest-facilities" if are_all_counted else None, kind="kind", country="country"),
         comparable=True,
+        template="facilities",
+        total=total,
     )
 
 
-def _are_all_counted(asked: Answer[Facilities]) -> bool:
-    """The stored query lists only the facilities that a total counts."""
-    if asked.reply is None:
-        return False
-    return ask(asked.visit, totals, kind=asked.params.kind, country=asked.params.country).sum.count == asked.reply.total
+def _total_of(asked: Answer[Facilities]) -> Totals | None:
+    if asked.reply is None or asked.params.in_total:
+        return None
+    return ask(asked.visit, totals, **{**asked.given, "sort": None, "offset": None})
 
 
 def accelerators_page(visit: PageRequest) -> Response:
@@ -193,11 +213,10 @@ def inputs_page(visit: PageRequest) -> Response:
 
 
 def search_page(visit: PageRequest) -> Response:
-    kinds = {"": "Any", **{kind: sentence(kind_name(kind, 2)) for kind in KINDS}}
     return list_page(
         answer(visit, search, wait=not visit.given, limit=PAGE_SIZE),
         "Search",
         "By name or alias. Slips and accents are forgiven.",
-        [Control("q", "Name", "Isambard, H100, TSMC…", suggests=""), Control("kind", "Kind", choices=kinds)],
+        [Control("q", "Name", "Isambard, H100, TSMC…", suggests=""), forms.ANY_KIND],
         [NAME, TableColumn("kind", "Kind", "kind"), TableColumn("id", "Id")],
     )

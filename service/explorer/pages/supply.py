@@ -30,7 +30,7 @@ def impact_page(visit: PageRequest) -> Response:
         "impact",
         asked.status,
         answer=asked,
-        form=forms.form(asked, [target, *facility_filters(visit), forms.EVIDENCE], ("sort", "limit", "verdict")),
+        form=forms.form(asked, [target, *facility_filters(visit), forms.EVIDENCE]),
         columns=[NAME, *measures[:2], COUNTRY, *([_PATH] if reply and reply.verdict == "affected" else [])],
         measure=leading_measure(reply.affected if reply.affected.count else reply.unknown) if reply else None,
         measures=[COUNT, *CAPACITY],

@@ -100,7 +100,7 @@ def test_an_entity_has_its_confidences_rows_links_and_what_links_to_it(graph):
     assert [(group.property, names(group)) for group in family.linked_from] == [
         ("variantOf", ["Lark Maxi", "Lark Mini"])
     ]
-    assert "memory_gb (40 to 120)" in family.caveat
+    assert "memory (40 to 120 GB)" in family.caveat
 
 
 def test_accelerators_filter_and_sort_by_derived_measures(graph):
@@ -117,8 +117,8 @@ def test_a_comparison_has_ratios_to_the_first_and_shared_and_own_dependencies(gr
     assert [shared.name for shared in reply.shared_dependencies] == ["Fabco"]
     assert [[own.name for own in item.own_dependencies] for item in reply.items] == [[], ["Rivalfab"]]
     caveats = " ".join(reply.caveats)
-    assert "Kestrel: no value for price_usd" in caveats
-    assert "survey gives 4,000 for fp8_tflops and estate 2,000. The larger may be a sparse figure" in caveats
+    assert "Kestrel: no value for release price" in caveats
+    assert "survey gives 4,000 for dense FP8 and estate 2,000. The larger may be a sparse figure" in caveats
 
 
 def test_a_comparison_warns_of_different_kinds_and_of_it_power(graph):

@@ -56,9 +56,13 @@ def test_training_on_bare_chips_uses_their_tdp_or_leaves_the_energy_unknown(grap
     [
         ("scaling", {"days": 1, "serial_days": 2, "machines": 4}, "serial_days: 2 is more"),
         ("failures", {}, "give either machines or facility"),
-        ("failures", {"facility": "Blank"}, "Blank has no known gpu_count"),
+        ("failures", {"facility": "Blank"}, "Blank has no known count of accelerators"),
         ("training", {"flop": 1e20, "facility": "Blank"}, "the accelerator of Blank is unknown"),
-        ("training", {"flop": 1e20, "facility": "Mixed", "precision": "FP8"}, "Kestrel has no known fp8_tflops"),
+        (
+            "training",
+            {"flop": 1e20, "facility": "Mixed", "precision": "FP8"},
+            "Kestrel has no known dense FP8",
+        ),
         ("training", {"flop": 1e20, "accelerator": "Lark"}, "count: give count"),
         ("training", {"flop": "inf", "accelerator": "Lark", "count": 1}, "flop: should be a finite number"),
     ],

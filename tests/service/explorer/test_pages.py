@@ -120,7 +120,7 @@ def test_empty_fields_are_ignored(read):
     ("path", "name", "value", "message"),
     [
         ("/facilities", "as_of", "soon", "should be a date"),
-        ("/facilities", "min_cores", "many", "valid number"),
+        ("/facilities", "min_cores", "many", "Cores, at least: should be a number"),
         ("/facilities", "sort", "size", "no field 'size'"),
         ("/totals", "owner", "Acmee", "Did you mean: Acme"),
         ("/quality", "severity", HOSTILE[:40], HOSTILE[:40]),
