@@ -14,11 +14,13 @@ from typing import TYPE_CHECKING, Any, get_type_hints
 
 if TYPE_CHECKING:
     from computekg.analysis.answers.entities import EntityParameters
+    from computekg.analysis.answers.impact import ImpactParameters
     from computekg.analysis.index.read_index import Index
     from computekg.analysis.parameters import Page, Parameters
     from computekg.analysis.replies import Reply
 
 _QUICK_PAGE = 200
+_QUICK_EDGES = 50_000
 
 
 def _short_page(index: Index, params: Page) -> bool:
@@ -27,6 +29,13 @@ def _short_page(index: Index, params: Page) -> bool:
 
 def _short_unsorted_page(index: Index, params: Page) -> bool:
     return params.sort is None and _short_page(index, params)
+
+
+def _small_loss(index: Index, params: ImpactParameters) -> bool:
+    """A loss can spread through a whole estate, and a day's capacity may have to be worked out first."""
+    from computekg.analysis.index.losses import losses
+
+    return _short_page(index, params) and not (params.as_of or params.since) and losses(index).edges <= _QUICK_EDGES
 
 
 def _claims_at_hand(index: Index, params: EntityParameters) -> bool:
@@ -119,7 +128,7 @@ _ALL = (
     Question("dependencies.dependencies", "dependencies/{id}", "deps ID",
              "All that something depends on, with a path to each"),
     Question("impact.impact", "impact/{id}", "impact ID ALSO...",
-             "What stops, and what cannot be replaced, if these are lost", _short_page),
+             "What stops, and what cannot be replaced, if these are lost", _small_loss),
     Question("why.why", "why", "why SUBJECT RELATION OBJECT",
              "The facts and axioms behind a statement"),
     Question("chokepoints.chokepoints", "chokepoints", "chokepoints",

@@ -39,8 +39,9 @@ class Losses:
         self.own = {kind: own_capacity(t, holders) for kind, t in index.all_tables.items() if kind not in index.tables}
         """For components and services, which nest: what each holds beyond its parts."""
         self._observed = {link.subject: link for link in index.links.of(CKG.hasChipObservation)}
-        # A scenario can be as large as the graph.
-        most = max(32, min(1024, 10_000_000 // (self.network.size + 1)))
+        self.edges = sum(map(len, self.network.consumers.values()))
+        # A scenario can be as large as the network, and its exposures as the list of facilities.
+        most = max(8, min(1024, 3_000_000 // (self.edges + 1), 20_000_000 // (self.network.size + 1)))
         self._scenario = lru_cache(maxsize=most)(self._new_scenario)
         self._capacity = lru_cache(maxsize=_MOST_DAYS)(self._dated_capacity)
         self._doubtful = lru_cache(maxsize=max(16, most // 8))(self._new_doubtful)
