@@ -23,7 +23,7 @@ def read_topology(text: str, file: str) -> Listing:
         settings = {key.lower(): value.strip('"') for key, value in _SETTING.findall(line)}
         if line.lower().startswith("include "):
             notes.append(f"{where}: the included file is not read; name it too, with the same --source.")
-        elif line and (not settings.get("switchname") or _SETTING.sub("", line).strip()):
+        elif line and (not re.fullmatch(r"[^\s=]+", settings.get("switchname", "")) or _SETTING.sub("", line).strip()):
             raise InputError(f"{where}: {quoted(line)} is not SwitchName= with Nodes= or Switches=")
         elif line:
             below = ranges.expand(settings.get("switches", "").replace("(null)", ""), where)

@@ -37,6 +37,7 @@ class _Row:
         self.where = f"{file}, row {line.number}"
         self._columns = columns
         self._cells = line.cells
+        self.id = self.text("id").removesuffix(".0")
 
     def text(self, *keys: str) -> str:
         """The first of these columns that is filled."""
@@ -97,7 +98,7 @@ def _item(table: str, row: _Row, has_sites: bool) -> Item:
     limit = feed_limit(*map(row.text, ("voltage", "amperage", "phase", "maxutilization")))
     return Item(
         row.number,
-        Ref(row.text("name"), row.text("id")),
+        Ref(row.text("name"), row.id),
         Place(row.text("site"), Ref(row.text("location", "rackgroup", "groupname")), Ref(row.text("rack", "rackname"))),
         Ref(row.text("powerpanel", "parentdevice", "parent")),
         row.text("status"),
@@ -109,7 +110,7 @@ def _item(table: str, row: _Row, has_sites: bool) -> Item:
 
 def _cable(row: _Row) -> Iterator[Link]:
     for near, far in product(_side(row, "a"), _side(row, "b")):
-        yield Link(row.number, near, far, row.text("id"), row.text("type"), is_live(row.text("status")))
+        yield Link(row.number, near, far, row.id, row.text("type"), is_live(row.text("status")))
 
 
 def _side(row: _Row, side: str) -> list[End]:
@@ -128,7 +129,7 @@ def _side(row: _Row, side: str) -> list[End]:
 
 def _port(kind: str, row: _Row) -> Iterator[Link]:
     place = Place(row.text("devicesite"), Ref(row.text("devicelocation")))
-    port = Ref(row.text("name", "interface", "interfacea", "powerport"), row.text("id"))
+    port = Ref(row.text("name", "interface", "interfacea", "powerport"), row.id)
     near = End(kind, port, Ref(row.text("device", "devicea")), place)
     # Older versions name only the far port here, and leave its device to the list of cables.
     peers = [peer.rpartition(" > ") for peer in row.text("connection").split(",") if " > " in peer]

@@ -17,6 +17,16 @@ class _Signature(NamedTuple):
     """Any one of these sets of columns, which `|` separates, marks the table."""
     usual: str = ""
 
+    @property
+    def columns(self) -> set[str]:
+        return {*_ANY.split(), *self.usual.split(), *self.marks.replace("|", " ").split()}
+
+    def fits(self, keys: set[str]) -> bool:
+        """By a mark; or, if a marking column was deleted, by having many columns and only this table's."""
+        if any(keys >= set(mark.split()) for mark in self.marks.split("|")):
+            return True
+        return len(keys) >= _MANY and keys <= self.columns and len(keys.difference(_ANY.split())) >= 3
+
 
 _ANY = (
     "id name slug status description comments tags created lastupdated tenant tenantgroup contacts owner ownergroup "
@@ -115,11 +125,7 @@ def table_of(headers: Sequence[str], file: str) -> str | None:
     is_ours = any(key.startswith(_OURS) for key in keys)
     if is_ours and not keys >= {"created", "lastupdated"} and named not in TABLES:
         return None
-    known = {
-        table: len(keys & {*_ANY.split(), *usual.split(), *marks.replace("|", " ").split()})
-        for table, marks, usual in _SIGNATURES
-        if any(keys >= set(mark.split()) for mark in marks.split("|"))
-    }
+    known = {signature.table: len(keys & signature.columns) for signature in _SIGNATURES if signature.fits(keys)}
     # A rack has a role, a manufacturer and a type too, so the best fit decides and not the first.
     if known and max(known.values()) >= (_MANY if is_ours else min(_MANY, 0.7 * len(keys))):
         return max(known, key=known.__getitem__)

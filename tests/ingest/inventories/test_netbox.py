@@ -137,6 +137,7 @@ def test_replies_of_version_2_and_a_lone_page(tmp_path):
         ("netbox_tenants.csv", "Name,Group,Description\nResearch,,\n", "NetBox's list of tenants"),
         ("netbox_racks.csv", "Nome,Site,Local,Status,Altura\nR1,Leeds,,Ativo,42U\n", "English"),
         ("a.csv", "ID,Label,Termination A,Termination B,Status,Type\n1,,PSU1,1,Connected,\n", "'Device A'"),
+        ("a.csv", "Status,Site,Location,Rack,Role,Manufacturer,Type,IP Address\nActive,Leeds,,,,,,\n", "column 'Name'"),
         ("a.csv", "Name,Device,Allocated draw (W)\nPSU1,n1,lots\n", "row 2: 'lots'"),
         ("a.json", '[{"id": 1, "url": "http://nb/api/ipam/vlans/1/", "name": "v", "status": "active"}]', "vlans"),
         ("a.json", '[{"id": 1, "url": "http://nb/api/dcim/devices/1/", "name": "n1"}]', "without `brief`"),

@@ -126,6 +126,7 @@ def test_a_list_of_hosts_that_is_vast_or_malformed_is_refused(hosts):
         ('{"meta": {"slurm": {}}, "errors": [], "nodes": []}', "lists no nodes"),
         ("NodeName=n1 CPUTot=8\n State=IDLE\n\nNodeName=n2 CPUTot=8\n", "line 4: the node lacks"),
         ("NodeName=n1 CPUTot=8 State=IDLE\nNodeName=n1 CPUTot=8 State=DOWN\n", "listed twice"),
+        ('SwitchName="s1 Nodes=n1"\n', "line 1"),
         ("SwitchName=s1 Nodes=n1\nSwitchNam=s2 Nodes=n2\n", "line 2"),
     ],
 )
