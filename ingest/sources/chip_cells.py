@@ -19,12 +19,14 @@ _TIMES = "[x×*✕]"
 _MODEL = re.compile(r"[A-Za-z][ -]?\d|\d(?!\d| ?Gi?B?\b)[A-Za-z]")
 _OF = rf"{_TIMES}(?=[ \d])|of\b|(?:each )?with\b|@"
 _UNIT = rf"(?:{_TIMES}|{_CHIPS})"
+_NO_MODEL = r"(?!(?-i:X)\d)"  # "Tegra X1" is a name.
+_COUNTED = rf"(?: (?:(?P<holder>{_HOLDERS})|{_CHIPS}))?"
 _FACTORS = [
     re.compile(form, re.IGNORECASE)
     for form in (
         rf"{_COUNT} ?(?:{_TIMES} ?)?(?P<holder>{_HOLDERS})\b[:,]? ?(?:{_OF})? ?(?P<rest>\S.*)",
         rf"{_COUNT} ?(?:{_CHIPS} )?{_TIMES} ?(?P<rest>\S.*)",
-        rf"(?P<rest>\S.*?)(?: {_TIMES}|[×*✕]|(?<=\d)x(?=\d)) ?{_COUNT}(?: (?:(?P<holder>{_HOLDERS})|{_CHIPS}))?",
+        rf"(?P<rest>\S.*?)(?: {_NO_MODEL}{_TIMES}|[×*✕]|(?<=\d)x(?=\d)) ?{_COUNT}{_COUNTED}",
         rf"(?P<rest>\S.*?) ?\((?:{_TIMES} ?(?=\d+\))|(?=[\d,]+ ?{_UNIT}\))){_COUNT} ?{_UNIT}?\)",
         rf"(?P<rest>\S.*?): ?{_COUNT}",
     )

@@ -45,6 +45,7 @@ def test_factors_multiply(save, cell):
             {"2080 Ti": None, "4090 24GB": None, "MI250X": None, "Acme Z2+": None},
         ),
         ("Radeon RX 7900; 8 x Xe HPC", {"Radeon RX 7900": None, "Xe HPC": 8}),
+        ("Tegra X1; H100 X 4; B200 x8", {"Tegra X1": None, "H100": 4, "B200": 8}),
     ],
 )
 def test_a_systems_size_is_the_catalogues(save, cell, expected):
