@@ -36,6 +36,7 @@ _USUAL_WORDS = {
     INFRA.hasPart: ("contains", "includes"),
     CKG.ownedBy: ("owner",),
     CKG.usedBy: ("user",),
+    CKG.parentOrganization: ("parent", "parent company", "subsidiary of"),
     CKG.hostedAt: ("hosted in", "hosted by"),
     CKG.suppliedBy: ("supplier",),
     CKG.designedBy: ("designer", "vendor"),
@@ -54,6 +55,7 @@ _REVERSE_WORDS = {
     INFRA.hasPart: ("part of", "partOf", "ckg:partOf", CKG.partOf),
     INFRA.requires: ("required by",),
     CKG.ownedBy: ("owns",),
+    CKG.parentOrganization: ("parent of", "subsidiary"),
     CKG.hostedAt: ("hosts",),
     CKG.suppliedBy: ("supplies", "supplier of"),
     CKG.designedBy: ("designs",),
@@ -70,8 +72,12 @@ _NOT_BETWEEN_NAMES = (
     CKG.hasChipObservation,
     CKG.hasProvision,
     CKG.hasRedundancyGroup,
+    CKG.hasStock,
 )
-_NOT_FROM_NAMES = (CKG.acceleratorModel, CKG.provider, CKG.member)
+_NOT_FROM_NAMES = (
+    *(CKG.acceleratorModel, CKG.provider, CKG.member),
+    *(CKG.observedOwner, CKG.observedUser, CKG.stockOwner, CKG.stockModel),
+)
 # These have no range, so that RDF may name anything there. A new name in a table is of the usual kind.
 _USUAL_KINDS = {CKG.hostedAt: "site", **dict.fromkeys((CKG.poweredBy, CKG.cooledBy, CKG.connectedTo), "component")}
 

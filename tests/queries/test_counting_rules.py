@@ -53,5 +53,5 @@ def test_chips_are_summed_by_type_with_the_uncounted_shown(ask):
 
 
 def test_a_name_of_the_wrong_kind_is_refused_and_not_answered_with_nothing(ask):
-    with pytest.raises(ParameterError, match=r"^country: No country has the id or name 'Acme'"):
+    with pytest.raises(ParameterError, match=r"^country: 'Acme' is not a country"):
         ask("capacity-by-owner", country="Acme")

@@ -6,6 +6,8 @@ from pytest import approx
 from tests.queries.running import QUERIES, asking, by, column
 
 NOT_FOR_CLUSTERS = {"it_power_mw", "rmax_tflops", "left_out_of_totals"}
+# No public data set has components. The tests of loss run this query on an estate.
+NEEDS_AN_ESTATE = {"single-points-of-failure"}
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +20,7 @@ def figures(row):
     return row["count"], round(row["h100_equivalents"])
 
 
-@pytest.mark.parametrize("name", QUERIES)
+@pytest.mark.parametrize("name", sorted(QUERIES.keys() - NEEDS_AN_ESTATE))
 def test_every_query_returns_rows_with_its_defaults_and_with_its_examples(ask, name):
     rows = ask(name)
     assert rows

@@ -1,6 +1,7 @@
 """Owners and users by day and by confidence, and a facility's figures among its chips."""
 
 from datetime import date
+from types import SimpleNamespace
 
 import pytest
 from pytest import approx
@@ -8,6 +9,7 @@ from pytest import approx
 from computekg.rdf.terms import CKG
 from computekg.store.record import Tier
 from tests.analysis.graphs import EDITION, Asker, Sheet, observe
+from tests.ingest.building import tables
 
 
 def survey():
@@ -77,3 +79,12 @@ def test_what_is_offline_paused_or_cancelled_is_never_current(kind):
         "offline",
         "operational",
     ]
+
+
+def test_a_parent_in_a_users_table_covers_its_subsidiaries_at_any_remove(tmp_path):
+    files = {
+        "estate.csv": "name,owner,gpu_count\nNorth,Twig,1\nSouth,Trunk,2\nWest,Elsewhere,4\n",
+        "firms.csv": "from,relation,to\nTwig,subsidiary of,Branch\nTrunk,parent of,Branch\n",
+    }
+    graph = Asker(*(SimpleNamespace(table=lambda read=read: read) for read in tables(tmp_path, files)))
+    assert [graph.totals(owner=firm).sum.gpu_count for firm in ("Trunk", "Branch")] == [3, 1]
