@@ -66,6 +66,7 @@ def is_own_name(iri: str) -> bool:
     return iri.startswith(NAME) and "//" in iri.removeprefix(NAME)
 
 
+@lru_cache(maxsize=4096)
 def mention_of(iri: str) -> Mention | None:
     """What a row's or a name's IRI says; None for any other IRI."""
     is_row = iri.startswith(ROW)

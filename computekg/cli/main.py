@@ -94,3 +94,4 @@ def main() -> None:
         sys.exit(1)
     finally:
         progress_bar.clear()
+        gc.freeze()  # Spares the walk over a whole graph with which Python would end.

@@ -61,12 +61,10 @@ class _Written(dict[Term, str]):
 
 class _Read(dict[str, Term | None]):
     def __missing__(self, text: str) -> Term | None:
-        term = self[text] = self._term(text) if text else None
+        term = self[text] = (text[1:-1] if text[0] == "<" else self._term(text)) if text else None
         return term
 
     def _term(self, text: str) -> Term:
-        if text[0] == "<":
-            return text[1:-1]
         if text[0] == "_":
             return text
         if text[0] != '"':

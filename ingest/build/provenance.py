@@ -21,12 +21,13 @@ class Provenance:
         self.claims = claims
         self.entities = {entity.iri: entity for entity in entities}
         self._unnamed = Unnamed(claims)
+        self._homes: dict[str, Origin | None] = {}
         self._owners = {part: owner for of_source in claims for part, owner in of_source.owners.items()}
 
     def of(self, claims: Claims) -> "Provenance":
         """The same names, with origins in this source alone."""
         narrowed = copy(self)
-        narrowed.claims = [claims]
+        narrowed.claims, narrowed._homes = [claims], {}
         return narrowed
 
     def entity(self, node: str) -> Entity | None:
@@ -54,6 +55,11 @@ class Provenance:
         return None
 
     def home(self, node: str) -> Origin | None:
+        if node not in self._homes:
+            self._homes[node] = self._home(node)
+        return self._homes[node]
+
+    def _home(self, node: str) -> Origin | None:
         naming = [claims for claims in self.claims if claims.names(node)]
         best = next((claims for claims in naming if claims.describes(node)), naming[0] if naming else None)
         return Origin(best.source.name, best.first_row(node)) if best else None

@@ -21,6 +21,8 @@ class Aliases:
 
     def meaning(self, kind: str, name: str) -> str | None:
         """The name at the end of the chain of aliases, or None if this one is no alias."""
+        if kind not in self._kinds and ANY_KIND not in self._kinds:
+            return None
         chain = [name]
         while (following := self._next(kind, chain[-1])) is not None:
             if following in chain:

@@ -45,10 +45,7 @@ class Mentions:
             for subject, predicate, _ in table.statements
             if predicate == typing and "#" not in subject and (mention := mention_of(subject)) and mention.is_row
         }
-        self.statements = [
-            list(table.statements if self._is_plain(table) else self._usable(table, number))
-            for number, table in enumerate(tables)
-        ]
+        self.statements = [self._statements_of(table, number) for number, table in enumerate(tables)]
         """Each table's statements, with blank nodes of their own and without the aliases."""
         self.names: dict[str, Mention] = {}
         self.individuals: list[Individual] = []
@@ -67,12 +64,20 @@ class Mentions:
         named = (node for node in nodes if isinstance(node, str) and node.startswith(NAME))
         self.names = {node: mention for node in sorted(named) if (mention := mention_of(node))}
 
-    def _is_plain(self, table: Table) -> bool:
-        """Whether `_usable` would keep every statement as it is. Looking at each term once is several times faster."""
+    def _statements_of(self, table: Table, number: int) -> list[Triple]:
+        """Most tables need only their blank nodes renamed. Looking at each term once shows that quickly."""
         terms = set(chain.from_iterable(table.statements))
         nodes = [term for term in terms if isinstance(term, str) and term not in self.rows]
-        is_odd = any(node.startswith("_:") or self._missing_row(node) for node in nodes)
-        return not is_odd and terms.isdisjoint((CKG.aliasOf, OWL.sameAs))
+        if any(map(self._missing_row, nodes)) or not terms.isdisjoint((CKG.aliasOf, OWL.sameAs)):
+            return list(self._usable(table, number))
+        prefix = blank_prefix(self.source, number)
+        own: dict[Term, str] = {node: prefix + node[2:] for node in nodes if node.startswith("_:")}
+        return [
+            (own.get(triple[0], triple[0]), triple[1], own.get(triple[2], triple[2]))
+            if triple[0] in own or triple[2] in own
+            else triple
+            for triple in table.statements
+        ]
 
     def _usable(self, table: Table, number: int) -> Iterator[Triple]:
         prefix = blank_prefix(self.source, number)
