@@ -51,9 +51,9 @@ class Rivals:
             amounts = self._makers[role] = dict.fromkeys(set().union(*of.values()), 0.0)
             self._serving[role] = set()
             for blend, amount in ranking.by_blend.items():
-                for firm in set().union(*(of.get(model, ()) for model, _ in capacity.blends[blend])):
-                    amounts[firm] += amount
-                    self._serving[role].add(firm)
+                for maker in set().union(*(of.get(model, ()) for model, _ in capacity.blends[blend])):
+                    amounts[maker] += amount
+                    self._serving[role].add(maker)
 
     def is_shared(self, node: int) -> bool:
         """Whether several firms provide an input or a technology, so that it does not fail all at once."""
