@@ -7,20 +7,24 @@ import hashlib
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from pkgutil import iter_modules
 
 import pyoxigraph as ox
 
-RULE_PACKAGES = tuple(
-    f"computekg.{name}"
-    for name in ("errors", "ingest", "limits", "ontology", "progress", "rdf", "reasoner", "store", "wording")
-)
-
+# A new module counts unless it is named here, among those that only read a graph.
+_READERS = frozenset({"__main__", "analysis", "api", "cli", "difference", "queries", "service", "session"})
 _SUFFIXES = frozenset({".py", ".ttl", ".csv", ".rq"})
 
 
 @cache
 def rules_version() -> str:
-    return code_version(RULE_PACKAGES, ox.__version__)
+    return code_version(rule_packages(), ox.__version__)
+
+
+def rule_packages() -> tuple[str, ...]:
+    # An editable install keeps these two outside the package's folder.
+    names = {"ingest", "ontology", *(module.name for module in iter_modules([str(Path(__file__).parents[1])]))}
+    return tuple(f"computekg.{name}" for name in sorted(names - _READERS))
 
 
 def code_version(packages: tuple[str, ...], salt: str) -> str:

@@ -50,7 +50,7 @@ def test_it_takes_tags_and_updates(graph):
     graph.tag("released")
     graph.update("INSERT DATA { id:cluster-osprey-phase-2 ckg:itPowerMW 5 }")
     assert_whole(computekg.open(graph.directory, at="released"))
-    assert graph.diff("released").totals[0].change.it_power_mw == 5
+    assert graph.diff("released").totals[0].movers[0].it_power_mw == 5
 
 
 def test_its_record_alone_rebuilds_it(graph):

@@ -36,7 +36,7 @@ def test_the_version_covers_all_the_code_that_the_build_imports():
     program = f"import sys, {assemble.__name__}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], check=True, capture_output=True, text=True).stdout.split()
     ours = {name for name in loaded if name.startswith("computekg.")}
-    assert {name for name in ours if not name.startswith(rules.RULE_PACKAGES)} == set()
+    assert {name for name in ours if not name.startswith(rules.rule_packages())} == set()
 
 
 def outdated_store(directory, record=None):
