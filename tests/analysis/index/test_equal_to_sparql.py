@@ -102,7 +102,7 @@ def hold_path(graph, path, start, end):
 
 def distances(graph, start):
     """The least number of stated links to each dependency, by breadth-first search over the sources' graphs."""
-    stated = "GRAPH ?g { ?s ?p ?o } FILTER(STRSTARTS(STR(?g), STR(source:))) ?s ckg:id ?a . ?o ckg:id ?b ."
+    stated = "GRAPH ?g { ?s ?p ?o } FILTER(STRSTARTS(STR(?g), STR(source:))) ?s ?p ?o ; ckg:id ?a . ?o ckg:id ?b ."
     needs = graph.sparql(f"SELECT ?a ?b {{ {stated} ?p rdfs:subPropertyOf* infra:dependsOn }}")
     holds = graph.sparql(f"SELECT ?a ?b {{ {stated} FILTER(?p = infra:hasPart) }}")
     holds += graph.sparql(f"SELECT ?b ?a {{ {stated} FILTER(?p = ckg:partOf) }}")
