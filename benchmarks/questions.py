@@ -128,9 +128,12 @@ def _ten_largest(patterns: str) -> str:
         ?f ckg:id ?id ; rdfs:label ?name }} ORDER BY DESC(?power_mw) ?id LIMIT 10"""
 
 
-def _ten_shortest(test: str) -> str:
-    return f"""SELECT ?id ?name {{ ?f rdfs:label ?name . {test} ?f a ckg:Cluster ; ckg:id ?id }}
-        ORDER BY STRLEN(?name) ?id LIMIT 10"""
+def _ten_foremost(test: str) -> str:
+    return f"""SELECT ?id ?name {{ ?f rdfs:label ?name . {test} ?f a ckg:Cluster ; ckg:id ?id ; ckg:isCurrent ?current
+        OPTIONAL {{ ?f ckg:h100Equivalents ?h100 }} OPTIONAL {{ ?f infra:hasGPUCount ?gpus }}
+        OPTIONAL {{ ?f infra:hasPowerCapacityMW ?mw }} }}
+        ORDER BY DESC(?current) DESC(COALESCE(?h100, -1)) DESC(COALESCE(?gpus, -1)) DESC(COALESCE(?mw, -1))
+        STRLEN(?name) ?id LIMIT 10"""
 
 
 _RANKED = ("id", "name", "power_mw")
@@ -181,17 +184,17 @@ QUESTIONS: Sequence[Question] = (
         "search for a word",
         "search?q=$word&kind=cluster&limit=10",
         ("id", "name"),
-        _ten_shortest('FILTER(REGEX(?name, "$word", "i"))'),
+        _ten_foremost('FILTER(REGEX(?name, "$word", "i"))'),
         _words,
-        virtuoso=_ten_shortest("""?name bif:contains "'$word'" ."""),
+        virtuoso=_ten_foremost("""?name bif:contains "'$word'" ."""),
     ),
     Question(
         "search as you type",
         "search?q=$word&kind=cluster&limit=10",
         ("id", "name"),
-        _ten_shortest('FILTER(REGEX(?name, "(^| )$word", "i"))'),
+        _ten_foremost('FILTER(REGEX(?name, "(^| )$word", "i"))'),
         _beginnings,
-        virtuoso=_ten_shortest("""?name bif:contains "'$word*'" ."""),
+        virtuoso=_ten_foremost("""?name bif:contains "'$word*'" ."""),
     ),
 )
 

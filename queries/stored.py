@@ -44,8 +44,9 @@ class StoredQuery:
         return self.template.filled(terms)
 
     def examples(self) -> dict[str, Sequence[str]]:
-        """Arguments that show it at work."""
-        return {each.name: each.example or each.default for each in self.parameters if each.example or each.default}
+        """Arguments that answer its question as it is put, so with no optional filter."""
+        needed = (each for each in self.parameters if not each.optional)
+        return {each.name: each.example or each.default for each in needed if each.example or each.default}
 
     def as_example(self, entity_iri: EntityIri) -> str:
         """SPARQL that runs anywhere as it is: no header, its prefixes declared, and its examples for parameters."""

@@ -15,13 +15,14 @@ from starlette.types import ASGIApp
 from computekg.limits import MB
 from computekg.queries.stored import load_queries
 from computekg.service import ontology_files
-from computekg.service.explorer.routes import explorer_router
+from computekg.service.explorer.routes import explorer_router, unknown_address_page
 from computekg.service.http import monitoring
 from computekg.service.http.access import Access
 from computekg.service.http.cache import ReplyCache
 from computekg.service.http.delivery import Delivery
 from computekg.service.http.monitoring import Metrics, Observed
-from computekg.service.http.problems import problem_response
+from computekg.service.http.negotiation import HTML, accept_header, best_type
+from computekg.service.http.problems import PROBLEM_JSON, problem_response
 from computekg.service.http.request_log import RequestLog
 from computekg.service.http.responses import Replies
 from computekg.service.http.state import path_prefix
@@ -97,6 +98,8 @@ def _routers(settings: Settings) -> list[APIRouter]:
 async def _refuse(request: Request, error: Exception) -> Response:
     path = request.scope["path"].removeprefix(path_prefix(request))
     if isinstance(error, HTTPException) and error.detail == "Not Found":
+        if request.method == "GET" and best_type(accept_header(request), (PROBLEM_JSON, HTML)) == HTML:
+            return await asyncio.to_thread(unknown_address_page, request)
         error = HTTPException(404, f"Nothing is served at {path:.200}. See {path_prefix(request)}/docs for the routes.")
     elif isinstance(error, HTTPException) and error.status_code == 405:
         routes = [route for route in request.app.routes if isinstance(route, Route) and route.path_regex.match(path)]

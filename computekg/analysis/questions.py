@@ -91,7 +91,7 @@ _CAPACITY = "gpu_count power_mw it_power_mw h100_equivalents"
 # fmt: off
 _ALL = (
     Question("search.search", "search", "search Q",
-             "Find entities by name or alias", _short_unsorted_page, "id name kind"),
+             "Find entities by name or alias", _short_unsorted_page, "id name kind summary"),
     Question("entities.entity", "entities/{id}", "show ID",
              "One entity, with each fact's source and the values that lost", _claims_at_hand),
     Question("facilities.facilities", "facilities", "list facilities",

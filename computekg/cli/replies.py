@@ -8,6 +8,7 @@ from computekg.analysis.answers.dependencies import Dependencies
 from computekg.analysis.answers.entities import EntityReply
 from computekg.analysis.answers.estimates import Estimate
 from computekg.analysis.answers.facts import Fact
+from computekg.analysis.answers.search import Matches
 from computekg.analysis.answers.stock import Stock, StockGroup
 from computekg.analysis.answers.totals import Totals
 from computekg.analysis.answers.why import Statement, Why
@@ -27,6 +28,9 @@ def show_reply(reply: Reply, columns: Sequence[str]) -> None:
         _show_columns(reply, columns)
     if isinstance(reply, Listing) and len(reply.items) < reply.total:
         say(f"{len(reply.items):,} of {reply.total:,} shown; --limit and --offset give more.")
+    if isinstance(reply, Matches):
+        show(*filter(None, [reply.note]))
+        show(*(f"Ontology {term.type}: {term.name} ({term.label})" for term in reply.terms))
     if isinstance(coverage := getattr(reply, "coverage", None), Coverage):
         _show_coverage(coverage)
     if credits := [f"{credit.source} ({credit.age})" for credit in reply.credits]:

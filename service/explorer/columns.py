@@ -12,6 +12,7 @@ Style = Literal[
     "entity",
     "impact",
     "text",
+    "remark",
     "words",
     "roles",
     "firms",

@@ -42,6 +42,8 @@ class Form(NamedTuple):
     complaint: str = ""
     """The problem, with the label of the box at fault for the name of its parameter."""
     remark: str = ""
+    fixed: Sequence[tuple[str, str]] = ()
+    """The fields that say which form it is, and that clearing it keeps."""
 
 
 def choice(name: str, label: str, values: Iterable[str], default: str = "Any") -> Control:
@@ -69,10 +71,11 @@ def source(visit: PageRequest) -> Control:
     return Control("source", "Source", choices={"": "Any", **{name: name for name in visit.index.sources.by_name}})
 
 
-KIND = Control("kind", "Kind", choices={kind: sentence(kind_name(kind, 2)) for kind in FACILITY_KINDS})
+KIND_LABELS = {kind: sentence(kind_name(kind, 2)) for kind in KINDS}
+KIND = Control("kind", "Kind", choices={kind: KIND_LABELS[kind] for kind in FACILITY_KINDS})
 OWNER = Control("owner", "Owner", "Any", suggests="organization")
 USER = Control("user", "User", "Any", suggests="organization")
-ANY_KIND = Control("kind", "Kind", choices={"": "Any", **{kind: sentence(kind_name(kind, 2)) for kind in KINDS}})
+ANY_KIND = Control("kind", "Kind", choices={"": "Any", **KIND_LABELS})
 ACCELERATOR = Control("accelerator", "Accelerator", "Any", suggests="accelerator")
 AS_OF = Control("as_of", "As of", "YYYY-MM-DD")
 EVIDENCE = Control("evidence", "Evidence", choices={"": "All links", "sourced": "Sourced links only"})

@@ -1,6 +1,7 @@
 """One request for a page: what was asked, and the addresses that lead on from it."""
 
 from collections.abc import Mapping
+from datetime import date
 from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import quote, urlencode
@@ -75,6 +76,15 @@ class PageRequest:
         """A path that ends in one of these is a `dependsOn` that can be explained."""
         return set(map(self.index.relations.name, self.index.dependencies().dependencies))
 
+    def later_chips(self, entity_id: str) -> list[tuple[Named, date]]:
+        """For a facility that has no chips yet, those that a source names for it, each with its first day."""
+        directory = self.index.directory
+        return [
+            (directory.named(chip), day)
+            for node in directory.matches(entity_id, self.index.histories)
+            for chip, day in self.index.histories[directory.kinds[node]].first_chips(node)
+        ]
+
     def term(self, term: Term | None, column: str = "") -> Link:
         """An RDF term as a table shows it: an entity by its name, a class by its prefixed name, a value as it reads."""
         if isinstance(term, Literal):
@@ -91,5 +101,5 @@ class PageRequest:
 
 def _value(literal: Literal) -> str:
     value = float_of(literal) if literal.datatype in NUMBER_TYPES else None
-    # Four digits may be a year, which takes no separator.
-    return plain_text(literal) if value is None or (literal.text.isdecimal() and value < 10_000) else figure(value, 6)
+    is_year = value is not None and literal.text.isdecimal() and 1900 <= value <= 2100
+    return plain_text(literal) if value is None or is_year else figure(value, 6)

@@ -1,14 +1,17 @@
 """The explorer's addresses."""
 
 from collections.abc import Mapping
+from difflib import get_close_matches
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.staticfiles import StaticFiles
 
+from computekg.errors import NotFoundError
 from computekg.queries.stored import StoredQuery
+from computekg.service.explorer.page_request import PageRequest
 from computekg.service.explorer.pages import compare, estimates, home, lists, quality, supply, terms, totals
 from computekg.service.explorer.pages.editor import Editor
-from computekg.service.explorer.rendering import Page, endpoint
+from computekg.service.explorer.rendering import Page, endpoint, problem_page
 from computekg.service.explorer.resolver import ENTITY_TYPES, resolve_entity, resolve_source
 
 PAGES: Mapping[str, Page] = {
@@ -34,6 +37,13 @@ PAGES: Mapping[str, Page] = {
     "/quality": quality.quality_page,
     "/sources": quality.sources_page,
 }
+
+
+def unknown_address_page(request: Request) -> Response:
+    """For a browser that asks for what no route serves."""
+    visit = PageRequest(request)
+    near = get_close_matches(visit.path[:100], [path for path in (*PAGES, "/query", "/docs") if "{" not in path])
+    return problem_page(visit, NotFoundError(f"There is no page at {visit.path:.200}.", near), "/")
 
 
 def explorer_router(queries: Mapping[str, StoredQuery]) -> APIRouter:

@@ -103,6 +103,16 @@ class History:
         days = np.unique(np.concatenate([self.start[by_dates], self.end[by_dates], *observed]))
         return [date.fromordinal(int(day)) for day in days[~np.isnan(days)]]
 
+    def first_chips(self, node: int) -> list[tuple[int, date]]:
+        """Each accelerator that is counted or projected at a facility, with its first day; the earliest first."""
+        chips, first = self.chips, dict[int, date]()
+        rows = np.flatnonzero(chips.positions == self._table.positions[node])
+        for row in rows[chips.days[rows].argsort(kind="stable")].tolist():
+            first.setdefault(int(chips.accelerators[row]), date.fromordinal(int(chips.days[row])))
+            if chips.values[row, 0] == 0:  # They are taken out again.
+                del first[int(chips.accelerators[row])]
+        return list(first.items())
+
     def _on(self, when: date) -> State:
         day, present = when.toordinal(), self._table.present
         rows = self.observations.holding_on(day)

@@ -18,6 +18,9 @@ _WORD = re.compile(r"[^\W_]+")
 # Letters that do not come apart into a base and an accent.
 _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i", "ð": "d", "þ": "th"})
 _WHOLE_NAME, _WORD_MATCH, _PREFIX, _INFIX, _SLIP = 1.0, 0.9, 0.8, 0.7, 0.6
+_BEFORE_BRACKETS, _NO_OTHER_WORD, _ONE_WORD_LESS = 0.95, 0.04, 0.5
+_LETTERS_OR_DIGITS = re.compile(r"\d+|\D+")
+_GENERIC = re.compile(r"the|(cluster|site|system|supercomputer|datacent(er|re)|gpu|chip|accelerator|model|company)s?")
 _MOST_WORDS = 12
 _KINDS = {kind: place for place, kind in enumerate(KINDS)}
 
@@ -61,6 +64,17 @@ def _best(parts: list[tuple[Ints, float]]) -> Hits:
     return Hits(distinct, scores[first])
 
 
+def _merged(each: list[Hits]) -> Hits:
+    """Each entity once, with its best score."""
+    each = [hits for hits in each if len(hits.ranks)]
+    if len(each) < 2:
+        return each[0] if each else _NONE
+    ranks, scores = (np.concatenate(column) for column in zip(*each, strict=True))
+    order = np.argsort(-scores, kind="stable")
+    distinct, first = np.unique(ranks[order], return_index=True)
+    return Hits(distinct, scores[order][first])
+
+
 class WordIndex:
     """Entities are ranked by the length of their names, as a short name is the closer match for the same words."""
 
@@ -70,12 +84,19 @@ class WordIndex:
         self._kinds = ints(_KINDS.get(directory.kinds[node], -1) for node in nodes)
         postings: dict[str, list[int]] = {}
         self._whole: dict[str, list[int]] = {}
+        self._before_brackets: dict[str, list[int]] = {}
+        lengths = []
         for rank, node in enumerate(nodes):
             names = [words_of(name) for name in (directory.names[node], *directory.aliases.get(node, ()))]
+            lengths.append(len(names[0]))
+            if " (" in directory.names[node]:
+                start = "".join(words_of(directory.names[node].partition(" (")[0]))
+                self._before_brackets.setdefault(start, []).append(rank)
             for word in {word for words in names for word in words}:
                 postings.setdefault(word, []).append(rank)
             for whole in {"".join(words) for words in names}:
                 self._whole.setdefault(whole, []).append(rank)
+        self._lengths = ints(lengths)
         self._words = sorted(postings)
         places = ints(place for place, word in enumerate(self._words) for _ in postings[word])
         self._postings = Links(places, ints(rank for word in self._words for rank in postings[word]))
@@ -89,36 +110,56 @@ class WordIndex:
                     self._by_trigram.setdefault(trigram, []).append(place)
 
     def search(self, text: str, kinds: tuple[str, ...] = ()) -> tuple[Ints, Floats]:
-        """The entities that have every word of the text, best first, with their scores."""
+        """The entities that have every word of the text, with their scores, in no order."""
+        ranks, scores = self._found(words_of(text)[:_MOST_WORDS], kinds)
+        return self._nodes[ranks], scores
+
+    def search_without_a_word(self, text: str, kinds: tuple[str, ...] = ()) -> tuple[Ints, Floats]:
+        """Those that have all its words but one. A word such as "cluster" goes first, and rare words count for more."""
         words = words_of(text)[:_MOST_WORDS]
-        hits = self._all_of(words)
-        if not len(hits.ranks):
-            hits = next((found for found in map(self._all_of, self._respaced(words)) if len(found.ranks)), _NONE)
-        if whole := self._whole.get("".join(words)) if words else None:
-            merged = _best([(ints(whole), _WHOLE_NAME), (hits.ranks, 0)])
-            merged.scores[np.searchsorted(merged.ranks, hits.ranks)] = hits.scores
-            merged.scores[np.searchsorted(merged.ranks, whole)] = _WHOLE_NAME
-            hits = merged
-        return self._ranked(hits, kinds)
+        found = [(word, self._found(words[:n] + words[n + 1 :], kinds)) for n, word in enumerate(words)]
+        each = [hits for word, hits in found if len(hits.ranks) and _GENERIC.fullmatch(word)]
+        each = each or [hits for _, hits in found if len(hits.ranks)]
+        each.sort(key=lambda hits: len(hits.ranks))
+        ranks, scores = _merged([Hits(h.ranks, h.scores * (_ONE_WORD_LESS - n / 50)) for n, h in enumerate(each)])
+        return self._nodes[ranks], scores
 
     def nearest(self, text: str, kinds: tuple[str, ...] = ()) -> Ints:
-        """As `search`, or failing that the entities that have the text's rarest words."""
-        found, _ = self.search(text, kinds)
-        if len(found):
-            return found
-        scores = np.zeros(len(self._nodes))
-        for word in words_of(text)[:_MOST_WORDS]:
-            hits = self._hits(word)
-            scores[hits.ranks] += hits.scores / np.log(len(hits.ranks) + 2)
-        ranks = np.flatnonzero(scores)
-        return self._ranked(Hits(ranks, scores[ranks]), kinds)[0]
+        """As `search`, best first, or failing that the entities that have the text's rarest words."""
+        words = words_of(text)[:_MOST_WORDS]
+        found = self._found(words, kinds)
+        if not len(found.ranks):
+            scores = np.zeros(len(self._nodes))
+            for hits in map(self._hits, words):
+                scores[hits.ranks] += hits.scores / np.log(len(hits.ranks) + 2)
+            ranks = np.flatnonzero(scores)
+            found = self._of_kinds(Hits(ranks, scores[ranks]), kinds)
+        return self._nodes[found.ranks[(-found.scores).argsort(kind="stable")]]
 
-    def _ranked(self, hits: Hits, kinds: tuple[str, ...]) -> tuple[Ints, Floats]:
-        if kinds:
-            wanted = _are_among(kinds)[self._kinds[hits.ranks]]
-            hits = Hits(hits.ranks[wanted], hits.scores[wanted])
-        order = (-hits.scores).argsort(kind="stable")
-        return self._nodes[hits.ranks[order]], hits.scores[order]
+    def _found(self, words: list[str], kinds: tuple[str, ...]) -> Hits:
+        if not words:
+            return _NONE
+        hits = self._all_of(words)
+        # GPT4 is a slip away from every GPT, and one space from GPT-4.
+        split = [part for w in words for part in ([w] if self._is_word(w) else _LETTERS_OR_DIGITS.findall(w))]
+        if len(words) < len(split) <= _MOST_WORDS and all(map(self._is_word, split)):
+            apart = self._all_of(split)
+            if len(apart.ranks):
+                sure = hits.scores > _SLIP
+                hits = _merged([apart, Hits(hits.ranks[sure], hits.scores[sure])])
+        if not len(hits.ranks):
+            hits = next((found for found in map(self._all_of, self._respaced(words)) if len(found.ranks)), _NONE)
+        each = [Hits(hits.ranks, hits.scores + _NO_OTHER_WORD * (self._lengths[hits.ranks] <= len(words)))]
+        for names, score in ((self._whole, _WHOLE_NAME), (self._before_brackets, _BEFORE_BRACKETS)):
+            if ranks := names.get("".join(words)):
+                each.append(Hits(ints(ranks), np.full(len(ranks), score)))
+        return self._of_kinds(_merged(each), kinds)
+
+    def _of_kinds(self, hits: Hits, kinds: tuple[str, ...]) -> Hits:
+        if not kinds:
+            return hits
+        wanted = _are_among(kinds)[self._kinds[hits.ranks]]
+        return Hits(hits.ranks[wanted], hits.scores[wanted])
 
     def _respaced(self, words: list[str]) -> list[list[str]]:
         """The words with one space left out, or put in where that gives two known words."""

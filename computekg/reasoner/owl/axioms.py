@@ -4,7 +4,7 @@ from collections import defaultdict
 from functools import cache, cached_property
 
 from computekg.ontology.documents import ontology_triples
-from computekg.rdf.terms import CKG, INFRA, OWL, RDFS, XSD, local_name
+from computekg.rdf.terms import CKG, INFRA, OWL, RDFS, XSD
 from computekg.rdf.triples import Graph, Literal
 from computekg.rdf.walks import reachable
 from computekg.reasoner.owl.axiom_statements import AXIOM_TYPES, SCHEMA_PREDICATES
@@ -13,7 +13,6 @@ from computekg.reasoner.owl.datatypes import INTEGER_BOUNDS
 from computekg.reasoner.owl.expressions import ANY_LITERAL, AtLeast, AtMost, DataRange, Not, OneOf, Only, Role
 from computekg.reasoner.owl.parser import CONSTRUCTORS
 from computekg.reasoner.owl.rules import Axiom, Expectation, PathRule, Rules
-from computekg.reasoner.owl.wording import with_article
 from computekg.store.backend import Snapshot
 
 
@@ -130,18 +129,6 @@ def axioms_of(snapshot: Snapshot) -> Axioms:
         " FILTER NOT EXISTS { GRAPH graph:inferred { ?s ?p ?o } } }"
     )
     return read_axioms(Graph((str(s), str(p), o) for s, p, o in rows if o is not None))
-
-
-def axioms_in_words(axioms: Axioms, term: str) -> list[str]:
-    """A sentence for each axiom that speaks of this class or property."""
-    stated = {axiom.words for axiom in axioms.rules.stated if term in axiom.about}
-    expected = [
-        f"ComputeInfrastructure is expected to have some {local_name(iri)} that is {with_article(local_name(filler))};"
-        " this is not assumed of any one facility."
-        for iri, filler in axioms.expectations
-        if term in (INFRA.ComputeInfrastructure, iri, filler)
-    ]
-    return [*sorted(stated), *expected]
 
 
 @cache

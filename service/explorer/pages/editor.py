@@ -1,57 +1,42 @@
 """The SPARQL editor. Its queries run in the pool, under the endpoint's own limits."""
 
+import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cached_property
-from io import BytesIO
-from itertools import islice
 from typing import NamedTuple
 from urllib.parse import parse_qs
 
-import pyoxigraph as ox
 from fastapi import Request, Response
+from fastapi.responses import RedirectResponse
 
 from computekg.analysis.parameters import Page
-from computekg.errors import ComputekgError, NotFoundError
+from computekg.errors import ComputekgError, NotFoundError, ParameterError
+from computekg.queries.parameters import Parameter, ParameterType
 from computekg.queries.stored import StoredQuery
-from computekg.rdf.literals import NUMBER_TYPES
 from computekg.rdf.terms import PREFIXES
-from computekg.rdf.triples import Literal, Term, from_oxigraph
-from computekg.service.explorer.page_request import Link, PageRequest
+from computekg.service.explorer import forms
+from computekg.service.explorer.page_request import PageRequest
+from computekg.service.explorer.query_results import DOWNLOADS, as_file, page_of_results
 from computekg.service.explorer.rendering import render
+from computekg.service.explorer.wording import sentence, spaced
 from computekg.service.http.problems import Problem, problem_of
 from computekg.service.http.responses import NO_STORE
-from computekg.service.http.state import session_of
 from computekg.service.http.work import bounded
-from computekg.session import Session
 from computekg.sparql.query import N_TRIPLES, TSV, Query, QueryResult, gives_graph
 
 _ROWS_ON_A_PAGE = 100
-_LONGEST_IN_AN_ADDRESS = 8000
+_LONGEST_ADDRESS = 8000
 _PLACE = re.compile(r"at line ([0-9]+), column ([0-9]+)")
+_OWN_FIELDS = ("query", "example", "offset", "download", "shown")
+_HINTS = {ParameterType.DATE: "YYYY-MM-DD", ParameterType.ENTITY: "A name"}
 _STARTER = """SELECT ?cluster ?accelerators ?power_mw WHERE {
   ?cluster a ckg:Cluster ; ckg:isCurrent true ; infra:hasGPUCount ?accelerators .
   OPTIONAL { ?cluster infra:hasPowerCapacityMW ?power_mw }
 }
 ORDER BY DESC(?accelerators)
 LIMIT 20"""
-
-
-@dataclass
-class Results:
-    columns: Sequence[str]
-    rows: Sequence[Sequence[Term | None]]
-    total: int
-    page: Page
-
-    @cached_property
-    def numeric(self) -> list[bool]:
-        """For each column, whether it holds numbers alone."""
-        known = ([term for term in column if term is not None] for column in zip(*self.rows, strict=True))
-        flags = [bool(terms) and all(_is_number(term) for term in terms) for terms in known]
-        return flags or [False] * len(self.columns)
 
 
 class Fault(NamedTuple):
@@ -61,108 +46,153 @@ class Fault(NamedTuple):
     column: int
 
 
+@dataclass
+class Draft:
+    """What the editor holds."""
+
+    text: str
+    arguments: dict[str, list[str]]
+    example: StoredQuery | None = None
+    """The stored query that the text is, with these arguments. An edited text is none."""
+    offset: str | None = None
+
+
 class Editor:
     def __init__(self, queries: Mapping[str, StoredQuery]) -> None:
         self._queries = queries
 
     async def respond(self, request: Request) -> Response:
-        """A query too long for an address is posted."""
+        """The form is posted, so a text of any length arrives, and leads to an address if one can hold it."""
         visit = PageRequest(request)
-        sent = parse_qs((await request.body() or request.scope["query_string"]).decode(errors="replace"))
-        text = sent.get("query", [""])[0].replace("\r\n", "\n")
+        sent = visit.given | parse_qs((await request.body() or request.scope["query_string"]).decode(errors="replace"))
+        own = {name: sent.pop(name, [""])[0] for name in _OWN_FIELDS}
+        arguments = {name: typed for name, values in sent.items() if (typed := [v for v in values if v.strip()])}
+        arguments.pop("at", None)
+        draft = Draft(own["query"].replace("\r\n", "\n"), arguments)
+        if own["shown"] in ("", _digest(draft.text)) and not own["download"]:
+            draft.offset = own["offset"] or None
         try:
-            page = Page.parse({"limit": _ROWS_ON_A_PAGE, "offset": sent.get("offset", [None])[0]})
-            text = text if text.strip() else await bounded(request, self._example_text, visit, session_of(request))
-            if not text:
-                return self._page(visit, _STARTER)
-            result = await session_of(request).run_async(Query(text, TSV, N_TRIPLES, f"{visit.base_url}/sparql"))
+            await bounded(request, self._fill_in, visit, draft, own["example"].strip())
+            page = Page.parse({"limit": _ROWS_ON_A_PAGE, "offset": draft.offset})
+            if not draft.text.strip():
+                return self._page(visit, Draft(_STARTER, {}))
+            if own["download"]:
+                return await _download(visit, draft, own["download"])
+            if own["shown"] and len(address := _address(visit, draft)) <= _LONGEST_ADDRESS:
+                return RedirectResponse(address, 303)
+            result = await visit.session.run_async(Query(draft.text, TSV, N_TRIPLES, f"{visit.base_url}/sparql"))
         except ComputekgError as error:
-            return self._page(visit, text, problem=problem_of(error))
-        response = await bounded(request, self._answered, visit, text, result, page)
+            return await bounded(request, self._page, visit, draft, problem_of(error))
+        response = await bounded(request, self._page, visit, draft, None, result, page)
         response.headers.update({} if result.repeatable else NO_STORE)
         return response
 
-    def _example_text(self, visit: PageRequest, session: Session) -> str:
-        """The chosen stored query, filled in with the address's other parameters or else with its own examples."""
-        if not (name := visit.value("example")):
-            return ""
+    def _fill_in(self, visit: PageRequest, draft: Draft, name: str) -> None:
+        """With the chosen stored query, unless the box holds another text."""
+        if not name:
+            return
         if name not in self._queries:
             raise NotFoundError(
                 f"No stored query is called '{name:.100}'.", get_close_matches(name[:100], self._queries)
             )
-        query = self._queries[name]
-        if arguments := _arguments(visit):
-            lines = session.bind(query, arguments).splitlines()
-            return "\n".join(line for line in lines if not line.startswith("#+")).strip()
-        return session.example(query)
-
-    def _answered(self, visit: PageRequest, text: str, result: QueryResult, page: Page) -> Response:
-        links = query_links(visit, text, gives_graph(result.form))
-        return self._page(visit, text, results=_results(result, page), links=links, hints=result.hints)
+        query = draft.example = self._queries[name]
+        if draft.arguments:
+            lines = visit.session.bind(query, draft.arguments).split("\n")
+            text = "\n".join(line for line in lines if not line.startswith("#+")).strip()
+        else:
+            text = visit.session.example(query)
+        if draft.text.strip() in ("", text):
+            draft.text = text
+        else:
+            draft.example, draft.arguments = None, {}
 
     def _page(
         self,
         visit: PageRequest,
-        text: str,
-        *,
+        draft: Draft,
         problem: Problem | None = None,
-        results: Results | None = None,
-        links: Sequence[Link] = (),
-        hints: Sequence[str] = (),
+        result: QueryResult | None = None,
+        page: Page | None = None,
     ) -> Response:
         place = _PLACE.search(problem.detail) if problem else None
+        is_graph = result is not None and gives_graph(result.form)
         return render(
             visit,
             "editor",
             problem.status if problem else 200,
-            text=text,
+            draft=draft,
+            digest=_digest(draft.text),
+            form=_form(visit, draft.example, draft.arguments, problem) if draft.example else None,
+            absent=_absent(visit, draft.example) if draft.example and not draft.arguments else [],
             problem=problem,
             fault=Fault(int(place[1]), int(place[2])) if place else None,
-            results=results,
-            links=links,
-            hints=hints,
+            results=page_of_results(result, page) if result and page else None,
+            hints=result.hints if result else (),
+            downloads={name: (own.graph if is_graph else own.table).label for name, own in DOWNLOADS.items()},
             examples=self._queries.values(),
-            example=self._queries.get(visit.value("example")),
-            arguments=_arguments(visit),
             prefixes=PREFIXES,
-            longest=_LONGEST_IN_AN_ADDRESS,
             credits=visit.index.sources.credits(visit.index.sources.by_name),
         )
 
 
-def query_links(visit: PageRequest, text: str, is_graph: bool = False) -> list[Link]:
-    forms = {"Turtle": "turtle", "JSON-LD": "jsonld"} if is_graph else {"JSON": "json", "CSV": "csv"}
-    links = [Link(label, visit.href("/sparql", query=text, format=form)) for label, form in forms.items()]
-    return links if len(text) <= _LONGEST_IN_AN_ADDRESS else []
+def _digest(text: str) -> str:
+    """Tells whether the text in the box is still the one whose rows are being paged."""
+    return hashlib.sha256(text.strip().encode(errors="replace")).hexdigest()[:16]
 
 
-def _arguments(visit: PageRequest) -> dict[str, list[str]]:
-    return {name: values for name, values in visit.given.items() if name not in ("example", "offset")}
+def _address(visit: PageRequest, draft: Draft) -> str:
+    asked = {"example": draft.example.name, **draft.arguments} if draft.example else {"query": draft.text}
+    return visit.href("/query", asked, offset=None if draft.offset == "0" else draft.offset)
 
 
-def _results(result: QueryResult, page: Page) -> Results:
-    """Both formats have a row on each line, so only those on the page are parsed, however many there are."""
-    if result.form == "ask":
-        return Results(["answer"], [[Literal(result.body.decode().strip())]], 1, page)
-    lines, total = BytesIO(result.body), result.body.count(b"\n")
-    header = b"" if gives_graph(result.form) else next(lines)
-    start = min(page.offset, total)
-    shown = b"".join(islice(lines, start, start + page.limit))
-    if gives_graph(result.form):
-        quads = ox.parse(shown, ox.RdfFormat.N_TRIPLES, lenient=True)
-        rows = [[_term(term) for term in quad.triple] for quad in quads]
-        return Results(["subject", "predicate", "object"], rows, total, page)
-    solutions = ox.parse_query_results(header + shown, ox.QueryResultsFormat.TSV)
-    assert isinstance(solutions, ox.QuerySolutions)
-    columns = [variable.value for variable in solutions.variables]
-    return Results(columns, [[_term(row[name]) for name in columns] for row in solutions], total - 1, page)
+async def _download(visit: PageRequest, draft: Draft, name: str) -> Response:
+    if name not in DOWNLOADS:
+        raise ParameterError("download", f"should be {' or '.join(DOWNLOADS)} (got '{name:.80}')")
+    table, graph = DOWNLOADS[name]
+    result = await visit.session.run_async(
+        Query(draft.text, table.media_type, graph.media_type, f"{visit.base_url}/sparql")
+    )
+    stem = draft.example.name if draft.example else "query"
+    response = await bounded(visit.request, as_file, result, graph if gives_graph(result.form) else table, stem)
+    response.headers.update({} if result.repeatable else NO_STORE)
+    return response
 
 
-def _is_number(term: Term) -> bool:
-    return isinstance(term, Literal) and term.datatype in NUMBER_TYPES
+def _form(
+    visit: PageRequest, query: StoredQuery, arguments: Mapping[str, Sequence[str]], problem: Problem | None
+) -> forms.Form:
+    """The boxes show every value that is in force, defaults among them."""
+    defaults = {each.name: each.default for each in query.parameters} if arguments else query.examples()
+    values, controls = {}, []
+    for each in query.parameters:
+        own = arguments.get(each.name) or defaults.get(each.name, ())
+        values[each.name] = [_name_of(visit, each, value) for value in own]
+        controls.append(_control(each, len(own) + 1 if each.is_list else 1))
+    return forms.with_boxes(controls, values, problem)._replace(fixed=[("example", query.name)])
 
 
-def _term(term: object) -> Term | None:
-    if isinstance(term, ox.Triple):
-        return Literal(f"<<( {term} )>>")
-    return None if term is None else from_oxigraph(term)
+def _control(parameter: Parameter, boxes: int) -> forms.Control:
+    label = parameter.description or sentence(spaced(parameter.name))
+    choices = ("true", "false") if parameter.type is ParameterType.BOOLEAN else parameter.choices
+    if choices:
+        offered = {value: forms.KIND_LABELS.get(value, value) for value in choices}
+        unset = {"": "Any"} if parameter.optional or parameter.is_list else {}
+        return forms.Control(parameter.name, label, choices=unset | offered, boxes=boxes)
+    kind = parameter.kinds[0] if len(parameter.kinds) == 1 else ""
+    hint = "Any" if parameter.optional and parameter.type is not ParameterType.DATE else _HINTS.get(parameter.type, "")
+    suggests = kind if parameter.type is ParameterType.ENTITY else None
+    return forms.Control(parameter.name, label, hint, suggests=suggests, boxes=boxes)
+
+
+def _name_of(visit: PageRequest, parameter: Parameter, value: str) -> str:
+    """An entity's name for its id, where the name alone leads back to it."""
+    directory = visit.index.directory
+    found = directory.matches(value, parameter.kinds) if parameter.type is ParameterType.ENTITY else []
+    is_plain = len(found) == 1 and directory.matches(directory.names[found[0]], parameter.kinds) == found
+    return directory.names[found[0]] if is_plain else value
+
+
+def _absent(visit: PageRequest, query: StoredQuery) -> list[str]:
+    """The entities that the example names and this graph lacks."""
+    named = (query.examples().get(each.name, ()) for each in query.parameters if each.type is ParameterType.ENTITY)
+    return [name for names in named for name in names if not visit.named(name)]

@@ -216,7 +216,8 @@ def search_page(visit: PageRequest) -> Response:
     return list_page(
         answer(visit, search, wait=not visit.given, limit=PAGE_SIZE),
         "Search",
-        "By name or alias. Slips and accents are forgiven.",
+        "By name or alias: the exact, the current and the large first. Slips, accents and one extra word are forgiven.",
         [Control("q", "Name", "Isambard, H100, TSMC…", suggests=""), forms.ANY_KIND],
-        [NAME, TableColumn("kind", "Kind", "kind"), TableColumn("id", "Id")],
+        [NAME, TableColumn("kind", "Kind", "kind"), TableColumn("summary", "About", "remark", sortable=False)],
+        template="search",
     )

@@ -2,10 +2,10 @@
 
 from fastapi import Response
 
-from computekg.analysis.glossary import TYPES, glossary_of, uses_query
+from computekg.analysis.glossary import TYPES, glossary_of
 from computekg.errors import NotFoundError
+from computekg.rdf.terms import BASE
 from computekg.service.explorer.page_request import Link, PageRequest
-from computekg.service.explorer.pages.editor import query_links
 from computekg.service.explorer.rendering import problem_page, render
 
 _MOST_USES = 60
@@ -28,7 +28,8 @@ def term_page(visit: PageRequest) -> Response:
         entry = glossary.named(visit.request.path_params["name"])
     except NotFoundError as error:
         return problem_page(visit, error, "/terms/")
-    query = uses_query(entry)
+    uses = glossary.uses(entry, _MOST_USES)
+    downloads = [Link(form.upper(), visit.href("/query", query=uses.query, download=form)) for form in ("json", "csv")]
     return render(
         visit,
         "term",
@@ -36,8 +37,9 @@ def term_page(visit: PageRequest) -> Response:
         parents=glossary.parents(entry),
         children=glossary.children(entry),
         axioms=glossary.axioms(entry),
-        uses=glossary.uses(entry, _MOST_USES),
+        expectations=glossary.expectations(entry),
+        uses=uses,
+        base=BASE,
         credits=visit.index.sources.credits(visit.index.sources.by_name),
-        everything=visit.href("/query", query=query),
-        links=[*query_links(visit, query), Link("SPARQL", visit.href("/query", query=query))],
+        links=[*downloads, Link("SPARQL", visit.href("/query", query=uses.query))],
     )

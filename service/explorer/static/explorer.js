@@ -16,7 +16,7 @@ function suggestNames(input, number) {
     const response = await fetch(`${location.origin}${searchAddress}${searchAddress.includes("?") ? "&" : "?"}${query}`).catch(() => null);
     if (!response?.ok || q !== input.value.trim()) return;
     const { items } = await response.json();
-    list.replaceChildren(...items.map((item) => new Option(item.kind.replace("_", " "), item.name)));
+    list.replaceChildren(...items.map((item) => new Option([item.kind.replace("_", " "), item.summary].filter(Boolean).join("; "), item.name)));
   }
   input.addEventListener("input", () => {
     clearTimeout(pause);
@@ -24,10 +24,39 @@ function suggestNames(input, number) {
   });
 }
 
-function dropEmptyFields({ formData }) {
+function dropEmptyFields({ formData, target }) {
+  if (target.method === "post") return;
   const filled = [...formData].filter(([, value]) => value.trim());
   for (const name of new Set(formData.keys())) formData.delete(name);
   for (const [name, value] of filled) formData.append(name, value);
+}
+
+function showRunning(workbench) {
+  const status = document.getElementById("running");
+  let clock;
+  function stop() {
+    clearInterval(clock);
+    status.textContent = "";
+    workbench.classList.remove("busy");
+  }
+  function start() {
+    stop();
+    const began = Date.now();
+    status.textContent = "Running…";
+    workbench.classList.add("busy");
+    clock = setInterval(() => (status.textContent = `Running… ${Math.round((Date.now() - began) / 1000)} s`), 1000);
+  }
+  workbench.addEventListener("submit", (event) => {
+    if (event.submitter?.name !== "download") return start();
+    // A page is not told when a download arrives.
+    stop();
+    status.textContent = "The download starts when the query ends.";
+  });
+  workbench.querySelector(".examples").addEventListener("click", (event) => {
+    if (event.target.matches("a") && !(event.ctrlKey || event.metaKey || event.shiftKey)) start();
+  });
+  workbench.addEventListener("input", stop);
+  window.addEventListener("pageshow", stop);
 }
 
 function enhanceEditor(form) {
@@ -45,9 +74,7 @@ function enhanceEditor(form) {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
   });
   form.querySelector("button").title = "Ctrl+Enter";
-  form.addEventListener("submit", () => {
-    form.method = encodeURIComponent(text.value).length > Number(form.dataset.longest) ? "post" : "get";
-  });
+  showRunning(form.closest(".workbench"));
   if (text.dataset.line) {
     const before = text.value.split("\n").slice(0, text.dataset.line - 1);
     const place = before.reduce((sum, line) => sum + line.length + 1, text.dataset.column - 1);

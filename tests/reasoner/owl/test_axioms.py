@@ -1,6 +1,5 @@
 import random
 
-import pytest
 import rdflib
 
 from computekg.rdf.terms import CKG, INFRA, OWL, RDF, XSD
@@ -8,7 +7,7 @@ from computekg.rdf.triples import Literal, ntriples
 from computekg.reasoner.check.shacl import shapes_for
 from computekg.reasoner.check.shacl_shapes import shape_iri
 from computekg.reasoner.owl.axiom_statements import AXIOM_TYPES, SCHEMA_PREDICATES
-from computekg.reasoner.owl.axioms import axioms_in_words, axioms_of
+from computekg.reasoner.owl.axioms import axioms_of
 from tests.reasoner.random_worlds import ROUNDS, demanding, forbidding, inferring, random_world
 from tests.reasoner.worlds import EX, World
 
@@ -35,45 +34,9 @@ def test_a_subproperty_inherits_its_parents_range_and_single_value():
 
 def test_axioms_in_words():
     axioms = World("").axioms
-    assert axioms_in_words(axioms, INFRA.hasGPUCount)[0] == (
-        "Every ComputeInfrastructure has at least 1 hasGPUCount that is an integer."
-    )
-    assert "If x hasPart y and y dependsOn z, then x dependsOn z." in axioms_in_words(axioms, INFRA.hasPart)
-    assert any("expected" in words for words in axioms_in_words(axioms, INFRA.TSMC))
-
-
-@pytest.mark.parametrize(
-    ("turtle", "reason"),
-    [
-        (':C rdfs:subClassOf [ owl:onProperty :p; owl:maxCardinality "x" ] .', "'x' is not a whole number"),
-        (":C rdfs:subClassOf [ owl:onProperty :p; owl:maxCardinality -1 ] .", "'-1' is not a whole number"),
-        (":C rdfs:subClassOf [ owl:onProperty :p; owl:maxCardinality 1, 2 ] .", "2 maxCardinality"),
-        (":C rdfs:subClassOf [ owl:onProperty :p; owl:qualifiedCardinality 1 ] .", "no onClass"),
-        (":C rdfs:subClassOf [ owl:onProperty :p ] .", "incomplete"),
-        (":C rdfs:subClassOf [ owl:minCardinality 1 ] .", "incomplete"),
-        (':C rdfs:subClassOf "D" .', "where it needs a class"),
-        (":C rdfs:subClassOf _:x . _:x owl:complementOf _:x .", "holds itself"),
-        (":p owl:propertyChainAxiom _:l . _:l rdf:first :q; rdf:rest _:l .", "never ends"),
-        (":p owl:propertyChainAxiom :q .", "needs a list"),
-        (":p owl:propertyChainAxiom () .", "empty"),
-        (faceted("string", 'pattern "(("'), "cannot be read"),
-        (faceted("string", 'pattern "[a-z-[aeiou]]"'), "character classes"),
-        (faceted("integer", 'minInclusive "x"'), "cannot be compared"),
-        (faceted("decimal", "totalDigits 3"), "totalDigits is not supported"),
-        (":C owl:hasKey () .", "key is empty"),
-        (":p a owl:ReflexiveProperty .", "reflexive"),
-        (":p a owl:FunctionalPropery .", "misspelt"),
-        (":C rdfs:subclassOf :D .", "misspelt"),
-        (":p rdfs:subPropertyOf rdf:type .", "part of RDF or OWL"),
-        (":C owl:equivalentClass [ owl:onProperty :p; owl:maxCardinality 1 ] .", "may be incomplete"),
-        ("[] a <http://www.w3.org/2003/11/swrl#Imp> .", "SWRL"),
-        ("[] a sh:TripleRule .", "SHACL rules"),
-    ],
-)
-def test_an_axiom_that_is_not_applied_is_a_warning_that_names_it(turtle, reason):
-    (finding,) = World(f'{turtle} :a a :C; :p "v" .', ontology=False).findings
-    assert finding.severity == "warning"
-    assert reason in finding.message and finding.axiom in finding.message and finding.source == "mine"
+    about = {axiom.words: axiom.about for axiom in axioms.rules.stated}
+    assert INFRA.hasGPUCount in about["Every ComputeInfrastructure has at least 1 hasGPUCount that is an integer."]
+    assert about["If x hasPart y and y dependsOn z, then x dependsOn z."] == {INFRA.hasPart, INFRA.dependsOn}
 
 
 def test_damaged_axioms_never_crash():

@@ -212,9 +212,3 @@ def test_a_query_that_can_change_is_not_cached(read):
 def test_the_service_starts_without_the_drawing_libraries():
     code = "import sys, computekg.service.app; print({'leather', 'fast_sugiyama'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
-
-
-def test_a_stored_query_says_its_arguments_and_links_its_ids(read):
-    page = read("/query", example="largest-facilities", country="Norway")
-    assert "With country = Norway." in page.text
-    assert page.href("cluster-cell-299") == "/kg/id/cluster-cell-299"
