@@ -4,6 +4,7 @@ python -m benchmarks.loss --nodes 10000 100000
 """
 
 import argparse
+import gc
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -102,6 +103,7 @@ def main() -> None:
     parser.add_argument("--nodes", type=int, nargs="+", default=NODES)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
+    gc.set_threshold(50_000)  # As the command and the service have it.
     with tempfile.TemporaryDirectory(prefix="computekg-bench-") as folder:
         sizes = sorted(set(arguments.nodes))
         print(loss_report([measure_loss(nodes, Path(folder) / str(nodes), arguments.seed) for nodes in sizes]))

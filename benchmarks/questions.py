@@ -116,7 +116,8 @@ def _clusters(world: World, random: Random) -> Iterator[Case]:
 _POWER = "?f infra:hasPowerCapacityMW ?power_mw . FILTER(?power_mw >= $least)"
 _CURRENT = "?f a ckg:Cluster ; ckg:isCurrent true ."
 _IN_COUNTRY = "?f ckg:country id:country-$country ."
-_EXPOSED = "?f infra:dependsOn id:$supplier ."
+# Each invented chip has one supplier in a role, so what is affected is also lost.
+_EXPOSED = "?f ckg:criticallyDependsOn id:$supplier ."
 _SUMS = "(COUNT(*) AS ?count) (SUM(?mw) AS ?power_mw)"
 _MW = _POWER.replace("?power_mw", "?mw")
 
