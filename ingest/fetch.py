@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from computekg.errors import InputError, LimitError
 from computekg.ingest.commit import Summary
 from computekg.ingest.downloads import Download, DownloadError, NotServedError, checked_url
+from computekg.ingest.sources.registry import RECOGNISED
 from computekg.limits import Limits
 from computekg.progress import Progress, silent
 from computekg.reasoner.check.findings import RefusedError
@@ -23,6 +24,19 @@ EPOCH_FILES = (
 _LONE_TABLES = {"ml_hardware.zip": "ml_hardware.csv", "ai_models.zip": "notable_ai_models.csv"}
 
 _REFUSALS = (InputError, LimitError, RefusedError)
+
+
+@dataclass(frozen=True)
+class Fetched(Summary):
+    failed: list[str] = field(default_factory=list)
+    """The sources that did not arrive, and are as they were. The notes say why."""
+
+
+def with_failures(summary: Summary, absent: list[str]) -> Fetched:
+    """A download can also succeed and hold no table that is known, so this goes by what was ingested."""
+    arrived = {table.source for table in summary.tables}
+    failed = [name for name in RECOGNISED if name.startswith("epoch-") and name not in arrived]
+    return Fetched(**vars(summary) | {"notes": [*absent, *summary.notes]}, failed=failed)
 
 
 def download_epoch(

@@ -219,7 +219,8 @@ class _Importing:
 
     def _table(self, source: Source, name: str, tab: str, shown: Edition | None, statements: list[Triple]) -> Table:
         given = self._options.edition
-        edition = Edition(given, EditionBasis.GIVEN) if given else shown or Edition(date.today(), EditionBasis.TODAY)
+        today = Edition(date.today(), EditionBasis.FETCH if self._options.is_live else EditionBasis.TODAY)
+        edition = Edition(given, EditionBasis.GIVEN) if given else shown or today
         file = self._file.name + (f":{tab}" if tab else "")
         return Table(source, name, file, self._sha256, edition.day, edition.basis, statements)
 

@@ -1,7 +1,7 @@
 """The methods that change a store, or look into its history."""
 
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from computekg.limits import Limits
 
 if TYPE_CHECKING:
     from computekg.ingest.commit import Committer, Summary
+    from computekg.ingest.fetch import Fetched
 
 
 @dataclass(frozen=True)
@@ -81,9 +82,12 @@ class Commits(Handle):
         source: str | None = None,
         dry_run: bool = False,
         force: bool = False,
-    ) -> "Summary":
-        """Ingests what Epoch AI publishes today, or with "netbox" the estate in the NetBox at `base_url`."""
-        from computekg.ingest.fetch import download_epoch, ingest_those_that_pass
+    ) -> "Fetched":
+        """Ingests what Epoch AI publishes today, or with "netbox" the estate in the NetBox at `base_url`.
+
+        One of Epoch's data sets that fails is named in the reply's `failed`, and the others are committed.
+        """
+        from computekg.ingest.fetch import download_epoch, ingest_those_that_pass, with_failures
         from computekg.ingest.readers.options import ReadOptions
 
         _require_one_of("publisher", publisher, "epoch", "netbox")
@@ -98,7 +102,7 @@ class Commits(Handle):
             summary = ingest_those_that_pass(
                 files, lambda some, is_trial: committer.ingest(some, options, is_trial, False, force), dry_run
             )
-        return replace(summary, notes=[*absent, *summary.notes])
+        return with_failures(summary, absent)
 
     def remove(self, source: str, *, dry_run: bool = False) -> "Summary":
         """Takes out a source, and all that followed from it."""
@@ -130,14 +134,16 @@ class Commits(Handle):
         repairs = self._local.repair(build, progress=self._progress) if repair else []
         return Verdict([str(damage) for damage in self._local.verify()], repairs)
 
-    def _fetch_netbox(self, base_url: str | None, source: str | None, dry_run: bool, force: bool) -> "Summary":
+    def _fetch_netbox(self, base_url: str | None, source: str | None, dry_run: bool, force: bool) -> "Fetched":
+        from computekg.ingest.fetch import Fetched
         from computekg.ingest.inventories.netbox.download import download_netbox
+        from computekg.ingest.readers.options import ReadOptions
 
-        self._existing()
+        committer, options = self._existing(), ReadOptions(source, limits=Limits.from_environment(), is_live=True)
         with tempfile.TemporaryDirectory() as folder:
-            files, notes = download_netbox(Path(folder), base_url, self._progress, Limits.from_environment())
-            summary = self.ingest(*files, source=source, dry_run=dry_run, force=force)
-        return replace(summary, notes=[*notes, *summary.notes])
+            files, notes = download_netbox(Path(folder), base_url, self._progress, options.limits)
+            summary = committer.ingest(files, options, dry_run, False, force)
+        return Fetched(**vars(summary) | {"notes": [*notes, *summary.notes]})
 
     def _existing(self, limits: Limits | None = None) -> "Committer":
         self._store()

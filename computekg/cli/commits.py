@@ -107,7 +107,11 @@ def fetch(
 
     NetBox's token goes in COMPUTEKG_NETBOX_TOKEN.
     """
-    _report(graph_of(ctx).fetch(publisher, base_url=base_url, source=source, dry_run=dry_run, force=force), dry_run)
+    summary = graph_of(ctx).fetch(publisher, base_url=base_url, source=source, dry_run=dry_run, force=force)
+    _report(summary, dry_run)
+    if summary.failed:
+        say(f"Not updated: {', '.join(summary.failed)}. The notes say why.")
+        raise typer.Exit(1)
 
 
 def update(

@@ -27,6 +27,7 @@ class EditionBasis(StrEnum):
     TIMELINE = "timeline"
     BUILT_IN = "built in"
     EDIT = "day of the edit"
+    FETCH = "day of the fetch"
     TODAY = "today"
 
 

@@ -21,6 +21,8 @@ class ReadOptions:
     encoding: str | None = None
     data_sets_only: bool = field(default=False, kw_only=True)
     """The files are a publisher's, so nothing in them is the user's own."""
+    is_live: bool = field(default=False, kw_only=True)
+    """The files are a running system's replies, so their edition is today's."""
     facility: str | None = None
     """The cluster that a scheduler's nodes are parts of."""
 

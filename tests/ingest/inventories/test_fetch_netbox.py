@@ -86,7 +86,8 @@ def test_a_second_fetch_replaces_the_first_even_with_an_empty_list(netbox, tmp_p
     feeds = "SELECT (COUNT(*) AS ?n) { ?pdu a ckg:PDU ; ckg:poweredBy ?feed }"
     with computekg.open(tmp_path / "store") as graph:
         graph.init(empty=True)
-        assert {table.source for table in graph.fetch("netbox", base_url=netbox.url).tables} == {"netbox"}
+        tables = graph.fetch("netbox", base_url=netbox.url).tables
+        assert {(table.source, table.edition_basis) for table in tables} == {("netbox", "day of the fetch")}
         assert [row["n"] for row in graph.query(feeds).rows] == [5]
         assert graph.fetch("netbox", base_url=netbox.url).commit is None
         netbox.lists |= {"cables": [], "power-ports": []}

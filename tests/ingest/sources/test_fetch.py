@@ -1,12 +1,14 @@
 """Downloading, from a mock on this machine only."""
 
 import socket
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 import computekg
+from benchmarks.serving import COMMAND
 from computekg.errors import InputError, LimitError, ParameterError
 from computekg.ingest.fetch import download_epoch
 from computekg.limits import Limits
@@ -97,11 +99,26 @@ def test_data_sets_that_fail_and_unknown_tables_are_named_and_the_rest_is_one_co
         graph.init(empty=True)
         summary = graph.fetch(base_url=mock.url)
         assert [table.source for table in summary.tables] == ["epoch-data-centers", "epoch-chip-owners"]
+        assert summary.failed == ["epoch-clusters", "epoch-hardware", "epoch-models"]
         assert len(graph.log()) == 2
     notes = "\n".join(summary.notes)
     assert "gpu_clusters.zip: the server answered 403" in notes
     assert "ai_models.zip was left out" in notes and "a header and no rows" in notes
     assert "data_centers.zip/new.csv: skipped" in notes and "ml_hardware.csv: skipped" in notes
+
+
+def test_the_exit_status_tells_a_cron_job_whether_all_arrived(mock, tmp_path):
+    def run(*words):
+        command = [COMMAND, "--store", tmp_path / "store", *words]
+        return subprocess.run(command, capture_output=True, text=True, check=False)
+
+    with computekg.open(tmp_path / "store") as graph:
+        graph.init(empty=True)
+    mock.replies["/data/ai_models.zip"].insert(0, 403)
+    partly = run("fetch", "epoch", "--base-url", mock.url)
+    assert (partly.returncode, "Made commit 2" in partly.stdout) == (1, True)
+    assert "Not updated: epoch-models." in partly.stderr
+    assert run("fetch", "epoch", "--base-url", mock.url).returncode == 0
 
 
 def test_with_no_network_it_says_how_to_download_by_hand(tmp_path):
