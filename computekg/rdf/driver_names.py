@@ -7,6 +7,8 @@ _FORM = re.compile(r"sxm\d?|pcie|nvl|oam")
 _MEMORY = re.compile(r"(\d{1,3})(?:gb?)?")
 _SIZES = frozenset({12, 16, 24, 32, 40, 48, 64, 80, 94, 96, 128, 141, 144, 180, 192})
 _DETAIL = re.compile(r"hbm\d\w?|mega|server|workstation|edition|max|q|podslice|device|slice")
+# Some sites write a name as one word: `nvidiah100pcie`, `a100sxm4`.
+_RUN_TOGETHER = re.compile(r"^(?:nvidia|tesla)(?=[a-z])|(?<=\d)(?:sxm\d?|pcie|nvl$)")
 # Schedulers leave out a card's product line, and makers' tables have it.
 _LINES = ("", "Quadro", "RTX", "GTX", "Instinct")
 _ENDINGS = ("", "Generation", "Blackwell")
@@ -18,7 +20,7 @@ def chip_spellings(name: str) -> Iterator[str]:
         return
     model: list[str] = []
     form = memory = ""
-    for word in re.findall(r"[a-z0-9]+", name.lower().replace("pci-e", "pcie")):
+    for word in re.findall(r"[a-z0-9]+", _RUN_TOGETHER.sub(r" \g<0> ", name.lower().replace("pci-e", "pcie"))):
         has_number = any(char.isdigit() for char in "".join(model))
         size = _MEMORY.fullmatch(word)
         if _FORM.fullmatch(word):

@@ -20,23 +20,26 @@ _MODEL = re.compile(r"[A-Za-z][ -]?\d|\d(?!\d| ?Gi?B?\b)[A-Za-z]")
 _OF = rf"{_TIMES}(?=[ \d])|of\b|(?:each )?with\b|@"
 _UNIT = rf"(?:{_TIMES}|{_CHIPS})"
 _NO_MODEL = r"(?!(?-i:X)\d)"  # "Tegra X1" is a name.
+_NO_SUFFIX = r"(?!(?-i:X(?![A-Z]{1,3}\d)[A-Za-z])|xtx?\b)"  # So is "7900 XTX".
 _COUNTED = rf"(?: (?:(?P<holder>{_HOLDERS})|{_CHIPS}))?"
 _FACTORS = [
     re.compile(form, re.IGNORECASE)
     for form in (
         rf"{_COUNT} ?(?:{_TIMES} ?)?(?P<holder>{_HOLDERS})\b[:,]? ?(?:{_OF})? ?(?P<rest>\S.*)",
-        rf"{_COUNT} ?(?:{_CHIPS} )?{_TIMES} ?(?P<rest>\S.*)",
+        rf"{_COUNT} ?(?:{_CHIPS} )?{_NO_SUFFIX}{_TIMES} ?(?P<rest>\S.*)",
         rf"(?P<rest>\S.*?)(?: {_NO_MODEL}{_TIMES}|[×*✕]|(?<=\d)x(?=\d)) ?{_COUNT}{_COUNTED}",
         rf"(?P<rest>\S.*?) ?\((?:{_TIMES} ?(?=\d+\))|(?=[\d,]+ ?{_UNIT}\))){_COUNT} ?{_UNIT}?\)",
         rf"(?P<rest>\S.*?): ?{_COUNT}",
     )
 ]
-_BARE_FACTOR = re.compile(rf"{_COUNT}(?:[- ]{_CHIPS})? (?P<rest>\S.*)", re.IGNORECASE)
+# The number belongs to these words, as in "80 GB A100" and "4090 D V2".
+_UNIT_OR_SUFFIX = r"(?:[GTM]i?B|G|nm|W|D|Ti|Super|XTX?|Ada)\b"
+_BARE_FACTOR = re.compile(rf"{_COUNT}(?:[- ]{_CHIPS})? (?!{_UNIT_OR_SUFFIX})(?P<rest>\S.*)", re.IGNORECASE)
 _HOLDER = re.compile(rf" (?:{_HOLDERS})$", re.IGNORECASE)
 _EACH = re.compile(rf" (?:each|per (?:{_HOLDERS}))$", re.IGNORECASE)
 _SYSTEM = re.compile(
-    r"NVL[ -]?\d|\b[DHM]GX(?!S)|(?:Super|Base)POD|UltraServer|CloudMatrix|GB\d+ Superchip|\.\d*xlarge"
-    r"|PowerEdge|ProLiant|ThinkSystem|\bXE\d{4}|\bSYS-",
+    r"NVL[ -]?\d++(?! ?Gi?B?\b)|\b[DHM]GX(?!S)|(?:Super|Base)POD|UltraServer|CloudMatrix|GB\d+ Superchip"
+    r"|\.\d*xlarge|PowerEdge|ProLiant|ThinkSystem|\bXE\d{4}|\bSYS-",
     re.IGNORECASE,
 )
 _SEPARATOR = re.compile(r"[;|]|,(?!\d{3})(?! ?each\b)| (?:\+|&|and) |\+(?= ?\d)")

@@ -18,6 +18,8 @@ CHIPS = {
     "v100": "nvidia-v100",
     "NVIDIA-L40S": "nvidia-l40s",
     "v100_32gb_pcie": "nvidia-tesla-v100-pcie-32-gb",
+    "nvidiah100pcie": "nvidia-h100-pcie",
+    "teslat4": "nvidia-tesla-t4",
     "a6000": "nvidia-rtx-a6000",
     "rtx_6000_ada": "nvidia-rtx-6000-ada-generation",
     "2080ti": "nvidia-geforce-rtx-2080-ti-11gb",

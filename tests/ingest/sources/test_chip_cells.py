@@ -45,6 +45,9 @@ def test_factors_multiply(save, cell):
             {"2080 Ti": None, "4090 24GB": None, "MI250X": None, "Acme Z2+": None},
         ),
         ("Radeon RX 7900; 8 x Xe HPC", {"Radeon RX 7900": None, "Xe HPC": 8}),
+        ("7900 XTX; 7900XT 20GB; 8XH100", {"7900 XTX": None, "7900XT 20GB": None, "H100": 8}),
+        ("8 x 80 GB A100; 40 GB A100; 5090 D V2", {"80 GB A100": 8, "40 GB A100": None, "5090 D V2": None}),
+        ("8 x H100 NVL 94GB; 8 GB200", {"H100 NVL 94GB": 8, "GB200": 8}),
         ("Tegra X1; H100 X 4; B200 x8", {"Tegra X1": None, "H100": 4, "B200": 8}),
     ],
 )
