@@ -1,5 +1,6 @@
 """Bytes into text."""
 
+import codecs
 import re
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import chardet
 from computekg.errors import InputError
 
 _USUAL = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
 class Text(NamedTuple):
@@ -28,6 +30,8 @@ def text_in(head: bytes) -> Text:
 
 def decode(data: bytes, file: str, given: str | None = None) -> tuple[str, list[str]]:
     """The text, and a note if it was read as Windows-1252, which other 8-bit encodings pass for."""
+    # One --encoding covers a whole folder, in which some files state their own.
+    given = None if data.startswith(_MARKS) else given
     encoding = given or _encoding_of(data)
     try:
         text = data.decode(encoding).lstrip("\ufeff")

@@ -24,6 +24,7 @@ _ALLOWANCE = 1 << 20
 _CONTROL = re.compile(
     rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|&#0*(?:[0-8]|1[124-9]|2\d|3[01]);|&#x0*(?i:[0-8bcef]|1[\da-f]);|\xef\xbf[\xbe\xbf]"
 )
+_DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["'](?!(?i:utf))([\w.:-]+)""")
 _REFERENCE = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\w+);)|<")
 _ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\r": "&#13;"})
 
@@ -38,15 +39,20 @@ def parse_rdf_xml(content: bytes, name: str, base: str, encoding: str | None) ->
 
 class PlainXml:
     def __init__(self, content: bytes, name: str, encoding: str | None) -> None:
-        # The parser follows the declaration, but a file saved again as UTF-16 keeps one that says UTF-8.
+        # expat reads no multi-byte encoding, and a file saved again in another UTF keeps its old declaration.
+        if not encoding and (declared := _DECLARED.match(content)):
+            encoding = declared[1].decode()
         if encoding or b"\0" in content[:4]:
-            content, encoding = decode(content, name, encoding)[0].encode(), "utf-8"
+            try:
+                content = decode(content, name, encoding)[0].encode()
+            except LookupError as error:
+                raise InputError(f"{name}, line 1: {error}. Save the file as UTF-8, or give --encoding.") from None
         self.output = bytearray()
         self._name = name
         self._largest = _GROWTH * len(content) + _ALLOWANCE
         self._depth = 0
         self._starts, self._lines, self._columns = array("Q"), array("L"), array("L")
-        parser = self._parser = expat.ParserCreate(encoding)
+        parser = self._parser = expat.ParserCreate("utf-8")
         parser.buffer_text = True
         parser.specified_attributes = True
         parser.StartDoctypeDeclHandler = self._doctype
@@ -60,8 +66,6 @@ class PlainXml:
         except expat.ExpatError as error:
             cause = expat.ErrorString(error.code)
             raise InputError(f"{name}, line {error.lineno}, column {error.offset + 1}: bad XML: {cause}") from None
-        except (LookupError, ValueError) as error:
-            raise InputError(f"{name}, line 1: {error}. Save the file as UTF-8, or give --encoding.") from None
 
     def place_of_fault(self, base: str) -> str:
         """Parses again, an element at a time, to see how far the parser gets."""

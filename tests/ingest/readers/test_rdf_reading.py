@@ -90,6 +90,15 @@ def test_xml_in_its_declared_encoding_with_entities_and_cdata(read):
     assert (A, "http://example.org/p", Literal("Zürich & <x>")) in read(content.encode("latin-1")).statements
 
 
+@pytest.mark.parametrize(
+    ("declared", "saved"),
+    [("Shift_JIS", "shift_jis"), ("ISO-2022-JP", "iso2022_jp"), ("UTF-16", "utf-8"), ("ISO-8859-1", "utf-8-sig")],
+)
+def test_xml_in_a_multi_byte_encoding_or_saved_again_under_its_old_declaration(read, declared, saved):
+    content = xml(f'<e:C rdf:about="{A}"><e:p>京都</e:p></e:C>').replace('"1.0"', f'"1.0" encoding="{declared}"')
+    assert (A, "http://example.org/p", Literal("京都")) in read(content.encode(saved)).statements
+
+
 def test_turtle_in_windows_1252_is_read_with_a_note(read):
     found = read(f'{TURTLE}e:a e:p "Zürich" .'.encode("cp1252"))
     assert found.statements == [(A, "http://example.org/p", Literal("Zürich"))]

@@ -191,6 +191,41 @@ def test_a_small_file_full_of_symbols_is_never_garbled(words, encoding):
     assert decode(data, "a.csv")[0] == data.decode(encoding)
 
 
+@given(
+    st.sampled_from(
+        ["Łódź", "Plzeň", "Москва", "Αθήνα", "Şişli", "Genève", "Cœur €", "東京", "北京数据中心", "서울", "חיפה"]
+    ),
+    st.sampled_from(
+        [
+            "cp1250",
+            "cp1251",
+            "koi8-r",
+            "cp1253",
+            "cp1254",
+            "cp1255",
+            "cp850",
+            "mac_roman",
+            "iso8859_15",
+            "cp932",
+            "gbk",
+            "euc_kr",
+        ]
+    ),
+)
+def test_no_other_encoding_is_garbled_without_a_word(name, encoding):
+    data = f"name,gpu_count\n{name},8\n".encode(encoding, errors="ignore")
+    try:
+        text, notes = decode(data, "a.csv")
+    except InputError as error:
+        text, notes = "", [str(error)]
+    assert text == data.decode(encoding) or "--encoding" in notes[0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_byte_order_mark_outranks_a_named_encoding(save, encoding):
+    assert read(save("name,gpu_count\nŁódź,8".encode(encoding)), encoding="cp1250")["Łódź"]["hasGPUCount"] == 8
+
+
 def test_a_named_encoding_is_used_and_an_unknown_one_refused(save):
     path = save("name,gpu_count\nМосква,8".encode("cp1251"))
     assert read(path, encoding="cp1251")["Москва"]["hasGPUCount"] == 8
