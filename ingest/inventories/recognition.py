@@ -91,16 +91,17 @@ def _refuse_by_name(first: Sequence[str], head: str, file: str) -> None:
     found = [(what, advice) for start, what, advice in _NOT_READ if any(re.match(start, line) for line in settings)]
     for line in first[:2]:
         words = set(re.findall(r"\w+", line))
-        found += [(what, advice) for signs, what, advice in _TABLES if signs <= words and not _counts_gpus(line)]
+        found += [(what, advice) for signs, what, advice in _TABLES if signs <= words and not _is_users_own(line)]
     if any(line.startswith("Name: ") for line in first) and re.search(r"^(Roles|CreationTimestamp): ", head, re.M):
         found.append(("the output of `kubectl describe`, of Kubernetes", kubernetes.EXPORT_NODES))
     if found:
         raise NotReadError(f"{file}: this is {found[0][0]}, which computekg does not read. {found[0][1]}")
 
 
-def _counts_gpus(header: str) -> bool:
-    """As a user's own table may, in capitals."""
-    return re.search(r"GPU[ _]COUNT", header) is not None
+def _is_users_own(header: str) -> bool:
+    """A user's table can be in capitals too, but has a column of ours that these commands never print."""
+    ours = r"GPU[ _]COUNT|(^|[,;\t|])\W?(GPUS|ACCELERATOR|COUNTRY|(IT[ _])?POWER[ _(]+[KM]W)\b"
+    return re.search(ours, header) is not None
 
 
 def _of_documents(documents: Sequence[object], file: str) -> Sequence[Listing] | None:

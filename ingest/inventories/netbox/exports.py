@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from computekg.errors import InputError
 from computekg.ingest.inventories.documents import amount
-from computekg.ingest.inventories.entries import NETBOX, End, Item, Link, Listing, Place, Ref
+from computekg.ingest.inventories.entries import NETBOX, End, Item, Link, Listing, NotReadError, Place, Ref
 from computekg.ingest.inventories.netbox.headers import table_of
 from computekg.ingest.inventories.netbox.tables import ITEM_TABLES, PORT_KINDS, TABLES, feed_limit, is_live, not_read
 from computekg.ingest.readers.grid import Grid, Line, quoted, text_of
@@ -74,6 +74,9 @@ def read_export(grid: Grid, name: str, file: str) -> Listing | None:
             raise InputError(f"{file}: NetBox's {table.replace('-', ' ')} lack the column '{column}'. {_ALL_DATA}")
     lines = grid.lines[header.line + 1 :]
     rows = [_Row(columns, line, file) for line in lines if [key_of(text_of(c)) for c in line.cells[:3]] != headers[:3]]
+    if not rows:
+        # It may be a filtered or failed export, which must not empty the list that is loaded.
+        raise NotReadError(f"{file}: this export of NetBox's {table.replace('-', ' ')} has a header and no rows")
     return Listing(NETBOX + table, [entry for row in rows for entry in _entries(table, row, "site" in columns)])
 
 

@@ -167,3 +167,16 @@ def test_a_users_own_table_stays_theirs(tmp_path, header):
     row = ",".join("Alpha" if column == "name" else "" for column in header.split(","))
     (table,) = tables(tmp_path, {"netbox_gpus.csv": f"{header}\n{row}\n"})
     assert table.name == "facilities"
+
+
+def test_an_export_without_rows_never_empties_its_list(tmp_path):
+    assert "NetBox's devices has a header and no rows" in refusal(tmp_path, "export.csv", DEVICES)
+    reading = read_inputs([tmp_path, CSV / "netbox_racks.csv"], ReadOptions())
+    assert [table.name for table in reading.tables] == ["netbox-racks"]
+    assert "Skipped export.csv" in reading.notes[0]
+
+
+@pytest.mark.parametrize("header", ["NAME,STATUS,AGE,GPUS", "NAME;PARTITION;AVAIL;POWER (MW)"])
+def test_a_users_own_table_in_capitals_is_no_commands_output(tmp_path, header):
+    row = "A,active,3,8".replace(",", header[4])
+    assert [table.name for table in tables(tmp_path, {"mine.csv": f"{header}\n{row}\n"})] == ["facilities"]

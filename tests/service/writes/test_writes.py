@@ -128,6 +128,14 @@ def test_curl_uploads_a_file_and_gets_the_summary_of_ingest(url, client, store, 
     assert curl("", "-X", "DELETE")["status"] == 404
 
 
+def test_an_upload_of_nodes_joins_the_named_facility(client):
+    nodes, address = "NodeName=n1 CPUTot=64 Gres=gpu:h100:8 State=IDLE\n", "/api/v1/sources/scheduler"
+    problem(client.put(f"{address}?facility=%20", content=nodes), 422)
+    assert client.put(f"{address}?facility=Aire", content=nodes).is_success
+    assert client.get("/api/v1/entities/cluster-aire").json()["gpu_count"] == 8
+    assert client.delete(address).status_code == 200
+
+
 def test_the_graph_store_creates_merges_replaces_and_removes_a_source(client):
     address, things = f"/store?graph={source_graph('things')}", "SELECT ?o { GRAPH source:things { ?s <urn:p> ?o } }"
     problem(client.get(address), 404)
