@@ -77,6 +77,7 @@ def mention_of(iri: str) -> Mention | None:
     return Mention(kind, name, key, is_row, part, place) if kind in KINDS and name else None
 
 
+@lru_cache(maxsize=4096)
 def _quoted(text: str) -> str:
     return quote(" ".join(clean(text).split()), safe="")
 

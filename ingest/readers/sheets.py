@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import pairwise
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from computekg.ingest.readers.columns import Column, Holds
 from computekg.ingest.readers.conventions import Clues, Conventions, marks_shown, marks_suggested, orders_shown
@@ -44,11 +44,11 @@ class Row:
 
     def __getitem__(self, column: Column[T]) -> T | None:
         """None if the cell is empty, or the table has no such column."""
-        return cast("T | None", self._values.get(column))
+        return self._values.get(column)  # type: ignore[return-value]
 
     def need(self, column: Column[T]) -> T:
         """The value in a required column."""
-        return cast(T, self._values[column])
+        return self._values[column]  # type: ignore[return-value]
 
 
 @dataclass
@@ -210,6 +210,9 @@ def _data_lines(sheet: Sheet, grid: Grid, header_at: int, published: bool) -> tu
     headers, body = grid.lines[header_at:body_at], grid.lines[body_at:]
     if above := [line.number for line in grid.lines[:header_at]]:
         sheet.note(f"skipped above the header: row {spans(above)}.")
+    if len(headers) > 1:
+        joined = ", ".join(quoted(place.header) for place in sorted(sheet.fit.places.values()))
+        sheet.note(f"rows {spans(line.number for line in headers)} were read as one header: {joined}.")
     width = max(len(line.cells) for line in headers)
     lines, furniture = [], banner_rows(body, grid.merges, sheet.fit)
     for line in body:

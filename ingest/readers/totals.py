@@ -40,6 +40,8 @@ def find_totals(entries: Sequence[Entry], name: Column[object], named_elsewhere:
     totals = Totals([], [])
     labels = [_label(entry, name) for entry in entries]
     labelled = [bool(_STARTS_AS_A_TOTAL.match(label) or _ENDS_AS_A_TOTAL.search(label)) for label in labels]
+    if not any(labelled) and all(labels) and _are_all_described(entries, labels):
+        return totals
     figures = [_figures(entry) for entry in entries]
     parts = [None if is_labelled else row for row, is_labelled in zip(figures, labelled, strict=True)]
     words = [_words(entry, label) for entry, label in zip(entries, labels, strict=True)]
@@ -66,6 +68,18 @@ def find_totals(entries: Sequence[Entry], name: Column[object], named_elsewhere:
         else:
             totals.doubts.append(f"row {entry.line.number} is labelled like a total, but is no sum of the rows near it")
     return totals
+
+
+def _are_all_described(entries: Sequence[Entry], labels: Sequence[str]) -> bool:
+    """Whether every row has words beside its label and its figures, as no total without a label has."""
+    columns = [column for column in entries[0].values if column.holds is Holds.TEXT] if entries else []
+    return any(
+        all(
+            isinstance(word := entry.values.get(column), str) and word != label
+            for entry, label in zip(entries, labels, strict=True)
+        )
+        for column in columns
+    )
 
 
 def _label(entry: Entry, name: Column[object]) -> str:

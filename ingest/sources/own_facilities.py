@@ -1,6 +1,7 @@
 """A user's table of facilities."""
 
 from collections import Counter
+from functools import cache
 
 from computekg.ingest.readers.columns import (
     Column,
@@ -120,8 +121,9 @@ LAYOUT = Layout(
 
 
 def write(sheet: Sheet, writer: TableWriter) -> None:
+    remarks = {row: remarks_of(row) for row in sheet.rows} if any(map(sheet.has, REMARKS)) else {}
     nodes = {
-        row: writer.row(_kind(row), row.need(NAME), row.number, place=place, remarks=remarks_of(row))
+        row: writer.row(_kind(row), row.need(NAME), row.number, place=place, remarks=remarks.get(row, ()))
         for row, place in _places(sheet.rows).items()
     }
     neighbours = _Neighbours(nodes)
@@ -131,6 +133,9 @@ def write(sheet: Sheet, writer: TableWriter) -> None:
     if repeated := spans(sorted(row.number for rows in rows_of.values() if len(rows) > 1 for row in rows)):
         sheet.note(f"rows with the same name and kind are one facility: row {repeated}.")
     fields = [(field, column) for field, column in FIELDS.items() if sheet.has(column) and column is not GPU_COUNT]
+    links = [(link, names) for link, names in LINKS.items() if sheet.has(names)]
+    needs = [*NEEDS.items(), ((INFRA.dependsOn, ANY_KIND), RUNS_ON), ((CKG.hostedAt, "site"), HOSTS)]
+    needs = [(link, names) for link, names in needs if sheet.has(names)]
     for row, node in nodes.items():
         for field, column in fields:
             node.set(field, row[column])
@@ -138,26 +143,20 @@ def write(sheet: Sheet, writer: TableWriter) -> None:
         node.add(CKG.location, row[LOCATION])
         node.add(CKG.inventoryId, row[ID])
         state_power(node, CKG.powerLimitMW, row[POWER_LIMIT])
-        for (predicate, kind), names in LINKS.items():
+        for (predicate, kind), names in links:
             for other in row[names] or ():
                 node.link(predicate, kind, other)
         for supplier in row[ENERGY] or ():
             node.state(CKG.energyFrom, own_name_iri("organization", supplier))
-        for (predicate, kind), names in (
-            *NEEDS.items(),
-            ((INFRA.dependsOn, ANY_KIND), RUNS_ON),
-            ((CKG.hostedAt, "site"), HOSTS),
-        ):
+        for (predicate, kind), names in needs:
             for needed in row[names] or ():
                 node.state(predicate, neighbours.find(needed, kind, node))
         for whole in row[WHOLES] or ():
-            of_whole = writer.node(neighbours.find(whole, ANY_KIND, node), row.number, remarks_of(row))
+            of_whole = writer.node(neighbours.find(whole, ANY_KIND, node), row.number, remarks.get(row, ()))
             of_whole.state(INFRA.hasPart, node.iri)
     for rows in rows_of.values():
         totals = [_write_chips(row, nodes[row]) for row in rows]
-        chips = [chip for row in rows for chip in _chip_counts(row)]
-        # With one row for each type of chip, each row counts its own.
-        if len(rows) > 1 and len(chips) == len(set(chips)) and all(map(_chip_counts, rows)):
+        if len(rows) > 1 and _is_one_row_per_chip(rows):
             nodes[rows[0]].add(INFRA.hasGPUCount, None if None in totals else sum(filter(None, totals)))
         else:
             for row, total in zip(rows, totals, strict=True):
@@ -172,20 +171,26 @@ def _places(rows: list[Row]) -> dict[Row, str]:
     """The cells that say where each row is. Namesakes that only leave some of them empty are in one place."""
     namesakes: dict[tuple[str, str], list[Row]] = {}
     cells: dict[Row, list[str]] = {}
+    fold = cache(folded)
     for row in rows:
-        namesakes.setdefault((_kind(row), folded(row.need(NAME))), []).append(row)
-        lists = (";".join(sorted(row[column] or ())) for column in (HOSTS, WHOLES))
-        cells[row] = [folded(cell or "") for cell in (row[ID], *lists, row[COUNTRY], row[LOCATION])]
-    for alike in namesakes.values():
+        namesakes.setdefault((_kind(row), fold(row.need(NAME))), []).append(row)
+        hosts, wholes = ";".join(sorted(row[HOSTS] or ())), ";".join(sorted(row[WHOLES] or ()))
+        cells[row] = [fold(cell or "") for cell in (row[ID], hosts, wholes, row[COUNTRY], row[LOCATION])]
+    for alike in (alike for alike in namesakes.values() if len(alike) > 1):
         columns = [set(filter(None, column)) for column in zip(*(cells[row] for row in alike), strict=True)]
-        if len(alike) > 1 and max(map(len, columns)) <= 1:
+        if max(map(len, columns)) <= 1:
             cells |= {row: [min(column, default="") for column in columns] for row in alike}
     # A rack and a hall can both be called A.
     types = Counter(name for kind, name in namesakes if kind in COMPONENT_TYPES)
     return {
-        row: "|".join([*own, _kind(row) if types[folded(row.need(NAME))] > 1 else ""]).rstrip("|")
+        row: "|".join([*own, _kind(row) if types[fold(row.need(NAME))] > 1 else ""]).rstrip("|")
         for row, own in cells.items()
     }
+
+
+def _is_one_row_per_chip(rows: list[Row]) -> bool:
+    chips = [chip for row in rows for chip in _chip_counts(row)]
+    return len(chips) == len(set(chips)) and all(map(_chip_counts, rows))
 
 
 def _chip_counts(row: Row) -> dict[str, int | None]:

@@ -8,7 +8,7 @@ import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.ingest.tables import read, refusal, rows_of, zip_of
+from tests.ingest.tables import csv_of, read, refusal, rows_of, zip_of
 
 HEADER = "Name,Country,Accelerator,GPUs,Power (MW)\n"
 UK = "Alpha,UK,H100,512,1.5\nBeta,UK,H100,64,0.25\n"
@@ -93,6 +93,23 @@ def test_a_ditto_mark_is_no_name(save):
 def test_a_header_can_take_two_rows(save, header):
     alpha = read(save(f"{header}\nAlpha,UK,H100,512,1.5,2\n"))["Alpha"]
     assert [alpha[key] for key in ("runsOn", "hasGPUCount", "itPowerMW", "hasPowerCapacityMW")] == ["H100", 512, 1.5, 2]
+
+
+@settings(max_examples=25)
+@given(st.permutations(range(6)))
+def test_the_columns_under_two_header_rows_can_be_moved(tmp_path, order):
+    rows = rows_of(",Location,Hardware,,Power,\nName,Country,Accelerator,GPUs,IT (MW),Total (MW)\nA,UK,H100,512,1.5,2")
+    (tmp_path / "t.csv").write_text(csv_of([row[column] for column in order] for row in rows))
+    facts = read(tmp_path / "t.csv")
+    assert [facts["A"][key] for key in ("hasGPUCount", "itPowerMW", "hasPowerCapacityMW")] == [512, 1.5, 2]
+    assert "rows 1-2 were read as one header" in facts.notes
+
+
+def test_a_label_over_the_header_and_another_groups_total_are_no_power(save):
+    assert read(save("Department:,IT\nName,Power (MW)\nA,2\n"))["A"]["hasPowerCapacityMW"] == 2
+    facts = read(save(",,Power,Cooling,\nName,GPUs,IT (kW),Chillers (kW),Total (kW)\nA,8,1500,10,20\n"))
+    assert (facts["A"]["itPowerMW"], facts["A"].get("hasPowerCapacityMW")) == (1.5, None)
+    assert "'Cooling Total (kW)'" in facts.notes
 
 
 @pytest.mark.parametrize("quarter", ["Q3 2025", "2025-Q3", "2025Q3", "3Q25", "Q3 '25", "q3/2025", "3rd quarter 2025"])
