@@ -1,14 +1,16 @@
 """All that something depends on, and which of the ontology's expectations the evidence bears out."""
 
 from collections.abc import Iterable
+from typing import Annotated
 
 from pydantic import Field
 
 from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.paging import page_of
-from computekg.analysis.parameters import Evidence, Name, Page, entity_name
+from computekg.analysis.parameters import Evidence, Name, Page, entity_name, one_of
 from computekg.analysis.replies import Entity, Listing, Shape, Step
 from computekg.errors import ParameterError
+from computekg.ontology.kinds import KINDS
 from computekg.rdf.literals import text_of
 from computekg.rdf.terms import INFRA, local_name
 from computekg.reasoner.loss.links import LinksOf, Path, by_subject, is_model_labelled
@@ -22,6 +24,7 @@ class DependencyParameters(Page):
         None, description="Only what is reached with this relation as the last link", examples=["fabricatedBy"]
     )
     evidence: Evidence = "any"
+    kind: Annotated[str, one_of(KINDS)] | None = Field(None, description="Only entities of this kind")
 
 
 class Dependency(Entity):
@@ -52,6 +55,7 @@ def dependencies(index: Index, params: DependencyParameters) -> Dependencies:
     is_sourced = not any(map(is_model_labelled, paths.values()))
     sourced = paths if is_sourced else index.dependencies("sourced").paths_from(node, endings)
     within = [path for path in paths.values() if params.depth is None or len(path) <= params.depth]
+    within = [path for path in within if params.kind in (None, index.directory.kinds[path[-1].object])]
     within.sort(key=lambda path: (len(path), path[-1].object))
     if params.sort is None:
         page = within[params.offset : params.offset + params.limit]

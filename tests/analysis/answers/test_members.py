@@ -12,7 +12,7 @@ from tests.analysis.graphs import Asker, Sheet, names
 
 @pytest.fixture(scope="module")
 def graph():
-    own, catalogue = Sheet(), Sheet("catalogue", Tier.CATALOGUE)
+    own, survey, catalogue = Sheet(), Sheet("survey", Tier.PUBLIC), Sheet("catalogue", Tier.CATALOGUE)
     own.add("accelerator", "Lark", designedBy="Alder")
     own.add("accelerator", "Lark Mini", variantOf="Lark")
     own.add("organization", "Birch Labs", parentOrganization="Birch")
@@ -23,7 +23,8 @@ def graph():
     own.add("cluster", "Dream", status="planned", runsOn="Lark")
     own.add("site", "Campus", ownedBy="Birch", usedBy="Cedar")
     catalogue.add("cluster", "Rumour", runsOn="Lark", power_mw=9)
-    return Asker(own, catalogue)
+    survey.add("cluster", "Public", power_mw=3)
+    return Asker(own, survey, catalogue)
 
 
 @pytest.mark.parametrize("by", get_args(get_args(By)[0]))
@@ -53,6 +54,11 @@ def test_an_owner_of_nothing_is_pointed_to_what_it_uses(graph):
     assert "it is the user of 1" in graph.facilities(kind="site", owner="Cedar").coverage.note
 
 
+def test_dependencies_narrow_by_kind(graph):
+    assert names(graph.dependencies(id="Small", kind="accelerator")) == ["Lark Mini", "Lark"]
+    assert graph.dependencies(id="Small", kind="organization").total == graph.dependencies(id="Small").total - 2
+
+
 def test_findings_narrow_by_kind_and_by_whether_the_record_is_current(graph):
     def lacking(**filters):
         return sorted(names(graph.checks(property="power_mw", **filters)))
@@ -64,8 +70,7 @@ def test_findings_narrow_by_kind_and_by_whether_the_record_is_current(graph):
 
 def test_each_group_of_findings_lists_as_many_as_it_counts(graph):
     groups = graph.checks().groups
-    asked = [
-        graph.checks(severity=g.severity, property=g.property or "none", source=g.source or "none") for g in groups
-    ]
-    assert [reply.total for reply in asked] == [group.count for group in groups]
+    for group in groups:
+        asked = graph.checks(severity=group.severity, property=group.property or "none", source=group.source or "none")
+        assert asked.total == group.count
     assert any(group.property is None for group in groups)

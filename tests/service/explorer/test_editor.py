@@ -37,10 +37,6 @@ def test_a_bad_argument_is_named_beside_its_box(read):
     assert "The least share, in per cent: should be a number" in page.text
 
 
-def test_an_example_about_what_the_graph_lacks_says_so(read):
-    assert "This graph has nothing called input-deposition-tools" in read("/query", example="input-providers").text
-
-
 @pytest.mark.parametrize("scripts", [True, False])
 def test_the_question_stays_while_paging_and_a_new_text_starts_afresh(open_page, scripts):
     page = open_page("/query?example=largest-facilities", java_script_enabled=scripts)

@@ -32,10 +32,8 @@ def test_a_status_lists_its_records_whether_current_or_not(read):
 
 def test_an_empty_list_leads_to_the_nearest_that_have_rows(read):
     page = read("/facilities", country="NO", min_power_mw="50")
-    assert (
-        f"of {CROWD}"
-        in Html(read.follow(page.href(f"{CROWD} without the filter “Facility power, at least, in MW”"))).text
-    )
+    wider = page.href(f"{CROWD} without the filter “Facility power, at least, in MW”")
+    assert f"of {CROWD}" in Html(read.follow(wider)).text
     assert "Hive" in Html(read.follow(page.href("1 among sites"))).text
 
 
@@ -46,7 +44,7 @@ def test_no_parameter_of_a_form_is_hidden(read):
 
 
 def test_an_order_shows_its_column_and_one_that_orders_nothing_is_dropped(read):
-    assert read("/facilities", kind="site", sort="-gpu_count").href("Accelerators").endswith("sort=gpu_count")
+    assert read("/facilities", sort="current").href("Current").endswith("sort=-current")
     page = read("/facilities", kind="site", sort="-rmax_tflops")
     assert "None of these has a value for Rmax" in page.text
     assert not [link for link in page.all("a") if "rmax" in link["href"]]

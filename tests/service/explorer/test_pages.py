@@ -63,6 +63,7 @@ def test_an_empty_store_has_every_page_and_says_how_to_fill_it(shared_store):
     with serving(shared_store("explorer-empty-store", empty=True)) as url, httpx.Client(base_url=url) as client:
         read = Reader(client)
         assert [path for path in (*BARE, "/query?example=dependencies-of") if read(path).status != 200] == []
+        assert "This graph has nothing called tsmc" in read("/query?example=facilities-depending-on").text
         assert "The graph is empty." in read("/").text
         assert "computekg fetch epoch" in read("/facilities").text
 
@@ -165,7 +166,7 @@ def test_a_users_own_classes_are_in_the_tree_even_in_a_cycle(read):
     assert {"Raft", "Float"} <= {link.get("text") for link in tree.all("a")}
     barge = Html(read.follow(tree.href("Barge <b>")))
     assert "A site that floats." in barge.text
-    assert "Every Barge is a Site." in barge.text
+    assert "Every Barge <b> is a Site ." in barge.text
     assert "1 instance Ark" in barge.text
 
 

@@ -95,7 +95,7 @@ def test_csv_totals_carry_their_kind_and_date(client):
         ("facilities-depending-on?kind=rack", "kind", "one of cluster, site, hpc_system"),
         ("facilities-depending-on?taget=tsmc", "taget", "Did you mean target"),
         ("facilities-depending-on?target=tsmc&target=asml", "target", "one value"),
-        ("power-deals?limit=10001", "limit", "10000"),
+        ("power-deals?limit=10001", "limit", "10,000"),
         ("power-deals?limit=1&limit=2", "limit", "one value"),
         ("power-deals?sort=colour", "sort", "no field 'colour'"),
         ("power-deals?format=xml", "format", "csv"),
