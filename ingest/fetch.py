@@ -1,7 +1,7 @@
 """Downloading Epoch AI's current files."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -31,12 +31,16 @@ class Fetched(Summary):
     failed: list[str] = field(default_factory=list)
     """The sources that did not arrive, and are as they were. The notes say why."""
 
+    @classmethod
+    def of(cls, summary: Summary, download_notes: list[str], failed: Sequence[str] = ()) -> "Fetched":
+        return replace(cls(**vars(summary)), notes=[*download_notes, *summary.notes], failed=list(failed))
+
 
 def with_failures(summary: Summary, absent: list[str]) -> Fetched:
     """A download can also succeed and hold no table that is known, so this goes by what was ingested."""
     arrived = {table.source for table in summary.tables}
     failed = [name for name in RECOGNISED if name.startswith("epoch-") and name not in arrived]
-    return Fetched(**vars(summary) | {"notes": [*absent, *summary.notes]}, failed=failed)
+    return Fetched.of(summary, absent, failed)
 
 
 def download_epoch(

@@ -143,7 +143,7 @@ class Commits(Handle):
         with tempfile.TemporaryDirectory() as folder:
             files, notes = download_netbox(Path(folder), base_url, self._progress, options.limits)
             summary = committer.ingest(files, options, dry_run, False, force)
-        return Fetched(**vars(summary) | {"notes": [*notes, *summary.notes]})
+        return Fetched.of(summary, notes)
 
     def _existing(self, limits: Limits | None = None) -> "Committer":
         self._store()

@@ -11,15 +11,16 @@ STATUSES = {
 """Active says nothing, so that a scheduler's report that a node is down holds."""
 
 _MANAGEMENT = r"oob|oobm|out of band|mgmt|management|bmc|ipmi|idrac|drac|ilo|cimc|xcc|imm|console"
-# The first that fits holds, so that a "Console Server" is no node and a "Switched PDU" no switch.
+_NODE = r"server|node|compute|gpu|host|hypervisor|worker|blade|storage|login|dgx|hgx|hpc|workstation"
+# The first that fits holds: a "Console Server" is no node, and a "Switched PDU" no switch. A "Power9 Server" is a node.
 _KINDS = {
     "component": r"patch|console|terminal server|kvm|cable manage\w*|blank\w*|shelf|enclosure|chassis|access point",
     "ups": r"ups|uninterrupt\w+",
     "generator": r"generator|genset",
     "cdu": r"cdu|coolant|cooling distribution",
-    "pdu": r"[re]?pdu|power|bus ?(plug|way|bar)|ats|sts|transfer switch|rpp",
+    "pdu": rf"[re]?pdu|power(?! ({_NODE}))|bus ?(plug|way|bar)|ats|sts|transfer switch|rpp",
     "switch": r"switch(es)?|sw|leaf|leaves|(super)?spine|tor|top of rack|router|fabric|infiniband|aggregation",
-    "node": r"server|node|compute|gpu|host|hypervisor|worker|blade|storage|login|dgx|hgx|hpc|workstation",
+    "node": _NODE,
 }
 _BARE_SWITCH_ROLES = ("access", "distribution", "core", "edge", "network", "border")
 _TIERS = (r"leaf|tor|top of rack|access", r"(?<!super )spine|distribution|aggregation|agg", r"super ?spine|core")

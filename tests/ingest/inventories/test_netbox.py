@@ -180,3 +180,10 @@ def test_an_export_without_rows_never_empties_its_list(tmp_path):
 def test_a_users_own_table_in_capitals_is_no_commands_output(tmp_path, header):
     row = "A,active,3,8".replace(",", header[4])
     assert [table.name for table in tables(tmp_path, {"mine.csv": f"{header}\n{row}\n"})] == ["facilities"]
+
+
+def test_power_before_a_word_for_a_node_makes_no_pdu(tmp_path):
+    roles = {"a": "Power9 Server", "b": "High Power Compute", "c": "Rack Power", "d": "Server Power"}
+    rows = "".join(f"{name},Active,Leeds,,,{role},Acme,Z\n" for name, role in roles.items())
+    built = estate(tmp_path, {"devices.csv": DEVICES + rows})
+    assert (built.typed(CKG.Node), built.typed(CKG.PDU)) == (["a", "b"], ["c", "d"])
