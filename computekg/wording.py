@@ -7,6 +7,7 @@ UNKNOWN = "unknown"
 
 _SCALES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_INITIALS = re.compile(r"\b(hpc|pdu|ups|cdu)\b")
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([, \u00a0\u202f])[0-9]{3}(\1[0-9]{3})*(\.[0-9]+)?")
 _SCIENTIFIC = re.compile(r"[+-]?[0-9]{1,20}(\.[0-9]{1,20})?[eE]\+?[0-9]{1,2}")
 
@@ -47,8 +48,8 @@ def percent(share: float | None) -> str:
 
 
 def kind_name(kind: str, count: int = 1) -> str:
-    noun = kind.replace("_", " ").replace("hpc", "HPC").replace("organization", "organisation")
-    plural = re.sub(r"(?<=[^aeiou])y$", "ie", noun) + ("es" if noun.endswith(("ch", "s")) else "s")
+    noun = _INITIALS.sub(lambda word: word[0].upper(), kind.replace("_", " ")).replace("organization", "organisation")
+    plural = re.sub(r"(?<=[^aeiou])y$", "ie", noun) + ("es" if noun.endswith(("ch", "s", "S")) else "s")
     return noun if count == 1 else plural
 
 

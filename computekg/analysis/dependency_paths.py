@@ -1,6 +1,7 @@
 """The path by which one thing depends on another, as `why` shows it."""
 
 from collections import ChainMap
+from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -19,27 +20,52 @@ class Grounds(NamedTuple):
     """Whether the path only connects a facility or a service with the target, and carries no loss."""
 
 
-def grounds_for(
-    index: Index, node: int, predicate: str, target: int, evidence: str, day: date | None
-) -> Grounds | None:
+class Setting(NamedTuple):
+    """That of the answer whose path is to be explained."""
+
+    evidence: str
+    day: date | None
+    since: date | None
+    also: Sequence[int]
+    shortest: bool
+
+
+def grounds_for(index: Index, node: int, predicate: str, target: int, setting: Setting) -> Grounds | None:
     """The statement itself; else the links that carry the target's loss; else any chain, sourced if there is one."""
     known, can_lose = losses(index), index.directory.kinds[node] in (*FACILITY_KINDS, "service")
-    for link in index.dependencies(evidence).leaving.get(node, ()):
+    evidence, day, is_dependency = setting.evidence, setting.day, predicate == INFRA.dependsOn
+    if is_dependency and (path := _in_scenario(index, node, target, setting)):
+        return Grounds(path)
+    for link in index.dependencies(evidence).leaving.get(node, ()) if not setting.shortest else ():
         if link.object == target and link.relation == Role(predicate) and not link.is_model_labelled:
             return Grounds((link,))
     paths = known.scenario((target,), evidence).paths
     portions = known.network.holders.portions(node, known.stock_on(node, day))
-    if predicate != INFRA.dependsOn:
+    if not is_dependency:
         path = paths.of(node, portions) if can_lose and paths.is_certain(portions) else None
         return Grounds(path) if path else None
-    if path := paths.of(node, portions):
-        return Grounds(path)
-    for standard in dict.fromkeys(("sourced", evidence)):
+    harm = paths.of(node, portions)
+    if harm and not setting.shortest:
+        return Grounds(harm)
+    for standard in dict.fromkeys((evidence if setting.shortest else "sourced", evidence)):
         graph = index.dependencies(standard)
         leaving = ChainMap(_links_on(index, node, standard, day), graph.leaving) if day else None
         if path := graph.path(node, target, leaving):
-            return Grounds(path, is_harmless=can_lose)
-    return None
+            return Grounds(path, is_harmless=can_lose and not harm)
+    return Grounds(harm) if harm else None
+
+
+def _in_scenario(index: Index, node: int, target: int, setting: Setting) -> Path | None:
+    """The item's path in an `impact` with several targets or with `since`, if it leads to this target."""
+    kind, known = index.directory.kinds[node], losses(index)
+    if setting.shortest or not (setting.also or setting.since) or kind not in index.all_tables:
+        return None
+    position = index.all_tables[kind].positions.get(node)
+    if position is None:
+        return None
+    portions = known.capacity(kind, setting.day, setting.since).portions(known.network.holders, position)
+    path = known.scenario(tuple(sorted({target, *setting.also})), setting.evidence).paths.of(node, portions)
+    return path if path and path[-1].object == target else None
 
 
 def _links_on(index: Index, node: int, evidence: str, day: date) -> dict[int, list[Link]]:

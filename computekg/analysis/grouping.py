@@ -98,7 +98,8 @@ def remark_on(groups: Groups, by: str) -> str:
             "chips by count and dense throughput, and its power by count."
         )
     overlap = f"A facility with several {by}s counts whole for each, so the groups overlap. " if groups.overlap else ""
-    return overlap + f"low has only the facilities of which it is the one {by}, with confidence." if groups.low else ""
+    low = f"The low figure has only the facilities of which it is the one {by}, with confidence."
+    return overlap + low if groups.low else ""
 
 
 def _by_column(index: Index, selection: Selection, by: str) -> Membership:

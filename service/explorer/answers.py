@@ -1,6 +1,6 @@
 """Puts a page's parameters to the question that REST answers, and links the page to that answer."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar, cast
 from urllib.parse import urlencode
@@ -58,20 +58,26 @@ class Answer(Generic[R]):
 
 
 def answer(
-    visit: PageRequest, function: Callable[[Index, Any], R], *, wait: bool = False, **defaults: object
+    visit: PageRequest,
+    function: Callable[[Index, Any], R],
+    *,
+    wait: bool = False,
+    of_page: Collection[str] = (),
+    **defaults: object,
 ) -> Answer[R]:
-    """With `wait`, nothing is asked yet."""
+    """With `wait`, nothing is asked yet. The parameters in `of_page` are the page's own, and not the question's."""
     question = QUESTIONS[function.__name__]
     if wait:
         return Answer(visit, question)
     given = {name: value for name, value in defaults.items() if value is not None}
     try:
-        given |= read_query(question, urlencode(visit.given, doseq=True).encode(), {})[0]
+        asked = {name: values for name, values in visit.given.items() if name not in of_page}
+        given |= read_query(question, urlencode(asked, doseq=True).encode(), {})[0]
         reply = ask(visit, function, **given)
         if "sort" in visit.given and given["sort"] != defaults.get("sort") and _orders_nothing(reply, given):
             # It came along from another kind, such as Rmax from HPC systems to sites.
             order = visit.given.pop("sort")[0]
-            return replace(answer(visit, function, **defaults), unknown_order=order)
+            return replace(answer(visit, function, of_page=of_page, **defaults), unknown_order=order)
         return Answer(visit, question, given, reply)
     except ComputekgError as error:
         return Answer(visit, question, given, problem=problem_of(error))

@@ -1,7 +1,7 @@
 """Charts as inline SVG. leather chooses the scales and draws; the style sheet gives the colours, light or dark."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
@@ -13,6 +13,7 @@ from computekg.service.explorer.columns import TableColumn
 from computekg.service.explorer.wording import day, in_column, shortened, with_unit
 from computekg.wording import UNKNOWN, brief
 
+MOST_LINES = 6
 _INK = "currentColor"
 _LETTER_WIDTH = 8
 _MOST_YEAR_LABELS = 7
@@ -21,8 +22,8 @@ _MOST_YEAR_LABELS = 7
 class Reading(NamedTuple):
     date: str
     value: float
-    projected: bool
-    lacking: int
+    projected: bool = False
+    lacking: int = 0
     """For a sum, how many of its members have no value."""
 
 
@@ -33,9 +34,24 @@ class TimeChart(NamedTuple):
     left_out: Mapping[str, int] | None = None
 
 
+class Line(NamedTuple):
+    name: str | None
+    """None for the group of the unknown."""
+    readings: Sequence[Reading]
+
+
+class LineChart(NamedTuple):
+    svg: Markup
+    measure: TableColumn
+    lines: Sequence[Line]
+    """The style sheet colours them by their place."""
+
+
 class Bar(NamedTuple):
     label: str
     value: float | None
+    caveat: str = ""
+    """`labelled` or `projected`, which the style sheet draws with dashes."""
 
 
 class _Frame(NamedTuple):
@@ -67,16 +83,38 @@ def time_chart(
     rows: Sequence[Any], measure: TableColumn, *, stepped: bool = False, width: int = 480
 ) -> TimeChart | None:
     """Of dated rows, with projections dashed. None unless the measure is known on two dates."""
+    readings = readings_of(rows, measure)
+    svg = _plotted([Line(measure.label, readings)], measure, width, stepped=stepped, filled=True)
+    return TimeChart(svg, measure, readings) if svg else None
+
+
+def line_chart(lines: Sequence[Line], measure: TableColumn) -> LineChart | None:
+    """A line for each group that has a value."""
+    drawn = [line for line in lines if line.readings][:MOST_LINES]
+    svg = _plotted(drawn, measure, 900)
+    return LineChart(svg, measure, drawn) if svg else None
+
+
+def readings_of(rows: Iterable[Any], measure: TableColumn) -> list[Reading]:
+    return [
+        Reading(row.date, measure.of(row), row.projected, dict(row.missing).get(measure.field, 0))
+        for row in rows
+        if measure.of(row) is not None
+    ]
+
+
+def _plotted(
+    lines: Sequence[Line], measure: TableColumn, width: int, *, stepped: bool = False, filled: bool = False
+) -> Markup | None:
     import leather  # On first use, so that the service starts sooner.
 
-    readings = [_reading(row, measure) for row in rows if measure.of(row) is not None]
-    if len({reading.date for reading in readings}) < 2:
+    years = {reading.date: _years(first_day(reading.date)) for line in lines for reading in line.readings}
+    if len(years) < 2:
         return None
-    frame, values = _Frame(width, 190, 52, 20), _ValueAxis(max(reading.value for reading in readings))
-    years = [_years(first_day(reading.date)) for reading in readings]
-    along, time_axis = _time_axis(min(years), max(years))
+    frame = _Frame(width, 190 if filled else 240, 52, 20)
+    values = _ValueAxis(max(reading.value for line in lines for reading in line.readings))
+    along, time_axis = _time_axis(min(years.values()), max(years.values()))
     scale = leather.Linear(0, 1)
-    points = [(along(year), values.reduced(reading.value)) for year, reading in zip(years, readings, strict=True)]
 
     def drawn(shape: Any, data: Sequence[tuple[float, float]], css: str) -> ElementTree.Element:
         group: ElementTree.Element = shape.to_svg(*frame[:2], scale, values.scale, leather.Series(data), None)
@@ -84,20 +122,21 @@ def time_chart(
         return group
 
     parts = [values.axis.to_svg(*frame[:2], values.scale, "left"), time_axis.to_svg(*frame[:2], scale, "bottom")]
-    for css, run in _runs(points, readings):
-        line = list(_steps(run)) if stepped else run
-        parts.append(drawn(leather.Line(_INK), [(line[0][0], 0), *line, (line[-1][0], 0)], f"area {css}"))
-        parts.append(drawn(leather.Line(_INK), line, f"line {css}"))
-    parts.append(dots := drawn(leather.Dots(_INK), points, "dots"))
-    for dot, reading in zip(dots, readings, strict=True):
-        dot.set("class", _style(reading))
-        ElementTree.SubElement(dot, "title").text = _in_words(reading, measure)
-    label = f"{measure.label} from {_in_words(readings[0], measure)} to {_in_words(readings[-1], measure)}"
-    return TimeChart(_svg(frame, parts, label), measure, readings)
-
-
-def _reading(row: Any, measure: TableColumn) -> Reading:
-    return Reading(row.date, measure.of(row), row.projected, dict(row.missing).get(measure.field, 0))
+    labels = []
+    for place, (name, readings) in enumerate(lines):
+        parts.append(group := ElementTree.Element("g", {"class": f"series-{place if name else UNKNOWN}"}))
+        points = [(along(years[reading.date]), values.reduced(reading.value)) for reading in readings]
+        for css, run in _runs(points, readings):
+            line = list(_steps(run)) if stepped else run
+            if filled:
+                group.append(drawn(leather.Line(_INK), [(line[0][0], 0), *line, (line[-1][0], 0)], f"area {css}"))
+            group.append(drawn(leather.Line(_INK), line, f"line {css}"))
+        group.append(dots := drawn(leather.Dots(_INK), points, "dots"))
+        for dot, reading in zip(dots, readings, strict=True):
+            dot.set("class", _style(reading))
+            ElementTree.SubElement(dot, "title").text = f"{name or UNKNOWN}: {_in_words(reading, measure)}"
+        labels.append(f"{name or UNKNOWN} from {_in_words(readings[0], measure)} to {_in_words(readings[-1], measure)}")
+    return _svg(frame, parts, "; ".join(labels))
 
 
 def _years(when: date) -> float:
@@ -157,6 +196,7 @@ def bar_chart(bars: Sequence[Bar], measure: TableColumn) -> Markup:
     names = leather.Axis(tick_formatter=lambda place, *_: labels[int(place)])
     drawn = leather.Bars(_INK).to_svg(*frame[:2], values.scale, bands, leather.Series(data), None)
     for bar, box in zip(bars, list(drawn), strict=True):
+        box.set("class", bar.caveat)
         end, middle = float(box.get("width")) + 6, float(box.get("y")) + float(box.get("height")) / 2
         text = ElementTree.SubElement(drawn, "text", x=f"{end:.1f}", y=f"{middle:.1f}", dy="0.35em")
         text.text = UNKNOWN if bar.value is None else in_column(bar.value, measure.unit)

@@ -24,6 +24,9 @@ Style = Literal[
     "names",
     "chips",
     "share",
+    "part",
+    "kilowatts",
+    "links",
     "path",
 ]
 
@@ -42,11 +45,14 @@ class TableColumn(NamedTuple):
 
     def ids(self, row: object) -> Any:
         """Those that go with its names: `owner_ids` with `owners`."""
-        return getattr(row, self.field.removesuffix("s") + "_ids")
+        return getattr(row, self.field.removesuffix("s") + "_ids", None) or getattr(row, f"{self.field}_ids")
+
+    def confidences(self, row: object) -> Any:
+        return getattr(row, self.field.removesuffix("s") + "_confidences", ())
 
     @property
     def is_numeric(self) -> bool:
-        return self.style in ("number", "share")
+        return self.style in ("number", "share", "part", "kilowatts")
 
 
 def declared(*names: str) -> list[TableColumn]:

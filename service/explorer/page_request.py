@@ -8,13 +8,18 @@ from urllib.parse import quote, urlencode
 
 from fastapi import Request
 
+from computekg.analysis.answers.estate import component_row
+from computekg.analysis.parameters import FacilityFilters
 from computekg.analysis.replies import Named
-from computekg.analysis.selection import iso_codes
+from computekg.analysis.selection import Criteria, iso_codes
+from computekg.ontology.kinds import FACILITY_KINDS
 from computekg.rdf.literals import NUMBER_TYPES, float_of, plain_text
 from computekg.rdf.terms import CKG, INFRA, XSD, compact
 from computekg.rdf.triples import Literal, Term
+from computekg.service.explorer.columns import CAPACITY, COUNT, leading_measure
 from computekg.service.explorer.wording import is_web_address
 from computekg.service.http.state import base_url, path_prefix, session_of, tag_of
+from computekg.store.record import Tier
 from computekg.wording import figure
 
 
@@ -72,9 +77,35 @@ class PageRequest:
         return dict(sorted(found, key=lambda country: country[1].name))
 
     @cached_property
-    def dependency_relations(self) -> set[str]:
-        """A path that ends in one of these is a `dependsOn` that can be explained."""
-        return set(map(self.index.relations.name, self.index.dependencies().dependencies))
+    def own_sources(self) -> list[str]:
+        return [source.name for source in self.index.sources.by_name.values() if source.tier == Tier.USER]
+
+    @cached_property
+    def has_estate(self) -> bool:
+        """Whether a user has stated any component or service."""
+        return any(name in self.own_sources for name in self.index.sources.of_kinds("component", "service"))
+
+    @cached_property
+    def leading_kind(self) -> str:
+        """The newest kind of facility among those whose size is best known."""
+
+        def standing(kind: str) -> tuple[bool, bool, bool, str]:
+            whole = Criteria(self.index, FacilityFilters()).select(kind).tally()
+            measure, newest = leading_measure(whole), self.index.histories[kind].data_through
+            return whole.count > 0, measure != COUNT, measure == CAPACITY[0], newest or ""
+
+        return max(FACILITY_KINDS, key=standing)
+
+    def open_on_leading_kind(self) -> None:
+        """Only for a bare address. One with parameters means what it does in REST."""
+        if not self.given and self.leading_kind != FacilityFilters().kind:
+            self.given["kind"] = [self.leading_kind]
+
+    def place(self, entity: Named) -> str | None:
+        """Where a component is, if another has its name."""
+        if entity.kind != "component" or len(self.index.directory.matches(entity.name, ["component"])) < 2:
+            return None
+        return next(iter(component_row(self.index, self.index.node(entity.id)).part_of), None)
 
     def later_chips(self, entity_id: str) -> list[tuple[Named, date]]:
         """For a facility that has no chips yet, those that a source names for it, each with its first day."""

@@ -9,7 +9,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, Response
 
 from computekg.errors import ComputekgError
-from computekg.service.explorer import wording
+from computekg.service.explorer import caveats, wording
 from computekg.service.explorer.near_misses import near_misses, used_by_owner
 from computekg.service.explorer.page_request import PageRequest
 from computekg.service.http.problems import problem_of
@@ -52,6 +52,7 @@ def _environment() -> "Environment":
     environment.filters.update({function.__name__: function for function in _FILTERS})
     environment.filters["plain"] = jinja2.pass_context(_plain)
     environment.globals.update(find_near_misses=near_misses, used_by_owner=used_by_owner)
+    environment.globals.update(is_labelled=caveats.is_labelled, is_projected=caveats.is_projected)
     environment.tests["web_address"] = wording.is_web_address
     return environment
 

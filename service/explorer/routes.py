@@ -9,7 +9,20 @@ from fastapi.staticfiles import StaticFiles
 from computekg.errors import NotFoundError
 from computekg.queries.stored import StoredQuery
 from computekg.service.explorer.page_request import PageRequest
-from computekg.service.explorer.pages import compare, estimates, home, lists, quality, supply, terms, totals
+from computekg.service.explorer.pages import (
+    compare,
+    estate,
+    estimates,
+    history,
+    home,
+    impact,
+    lists,
+    quality,
+    stock,
+    supply,
+    terms,
+    totals,
+)
 from computekg.service.explorer.pages.editor import Editor
 from computekg.service.explorer.rendering import Page, endpoint, problem_page
 from computekg.service.explorer.resolver import ENTITY_TYPES, resolve_entity, resolve_source
@@ -17,6 +30,7 @@ from computekg.service.explorer.resolver import ENTITY_TYPES, resolve_entity, re
 PAGES: Mapping[str, Page] = {
     "/": home.home_page,
     "/search": lists.search_page,
+    "/stock": stock.stock_page,
     "/facilities": lists.facilities_page,
     "/totals": totals.totals_page,
     "/accelerators": lists.accelerators_page,
@@ -24,7 +38,9 @@ PAGES: Mapping[str, Page] = {
     "/models": lists.models_page,
     "/organizations": lists.organizations_page,
     "/inputs": lists.inputs_page,
-    "/impact": supply.impact_page,
+    "/components": estate.components_page,
+    "/services": estate.services_page,
+    "/impact": impact.impact_page,
     "/chokepoints": supply.chokepoints_page,
     "/dependencies": supply.dependencies_page,
     "/why": supply.why_page,
@@ -36,13 +52,16 @@ PAGES: Mapping[str, Page] = {
     "/terms/{name:path}": terms.term_page,
     "/quality": quality.quality_page,
     "/sources": quality.sources_page,
+    "/tags": history.tags_page,
 }
 
 
 def unknown_address_page(request: Request) -> Response:
     """For a browser that asks for what no route serves."""
     visit = PageRequest(request)
-    near = get_close_matches(visit.path[:100], [path for path in (*PAGES, "/query", "/docs") if "{" not in path])
+    near = get_close_matches(
+        visit.path[:100], [path for path in (*PAGES, "/diff", "/query", "/docs") if "{" not in path]
+    )
     return problem_page(visit, NotFoundError(f"There is no page at {visit.path:.200}.", near), "/")
 
 
@@ -50,6 +69,7 @@ def explorer_router(queries: Mapping[str, StoredQuery]) -> APIRouter:
     router = APIRouter(default_response_class=Response)
     for path, page in PAGES.items():
         router.add_api_route(path, endpoint(page), name=page.__name__, include_in_schema=False)
+    router.add_api_route("/diff", history.diff_page, include_in_schema=False)
     router.add_api_route("/query", Editor(queries).respond, methods=["GET", "POST"], include_in_schema=False)
     router.add_api_route(
         "/id/{id:path}",

@@ -1,6 +1,7 @@
 """The routes that list tags and compare snapshots."""
 
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -12,10 +13,11 @@ from computekg.service.http.state import tag_of
 from computekg.service.http.work import bounded
 from computekg.service.reloading import Sessions
 from computekg.service.rest.routes import PREFIX
+from computekg.session import Session
 from computekg.store.tags import TagList
 
 # Tags come and go without a commit, so these replies do not follow from the snapshot alone.
-_NOT_KEPT = {"Cache-Control": "no-store"}
+NOT_KEPT = {"Cache-Control": "no-store"}
 
 router = APIRouter(prefix=PREFIX, tags=["REST"])
 
@@ -35,12 +37,18 @@ async def diff(
     offset: Annotated[int, Query(description="How many entities to skip", ge=0)] = 0,
 ) -> Response:
     _require_known(request, "a", "b", "limit", "offset")
+    async with ends_of_diff(request, a, b) as ends:
+        return await bounded(request, lambda: _json(difference(*ends).reply(offset, limit)))
+
+
+@asynccontextmanager
+async def ends_of_diff(request: Request, a: str, b: str) -> AsyncIterator[list[Session | None]]:
+    """The two sessions, held open. None is the empty graph."""
     sessions: Sessions = request.app.state.sessions
     asked_at = tag.name if (tag := tag_of(request)) else None
     ends = sessions.local_store().ends_of_diff(a or None, b or asked_at)
     async with AsyncExitStack() as held:
-        before, after = [None if end is None else await held.enter_async_context(sessions.at(end)) for end in ends]
-        return await bounded(request, lambda: _json(difference(before, after).reply(offset, limit)))
+        yield [None if end is None else await held.enter_async_context(sessions.at(end)) for end in ends]
 
 
 def _require_known(request: Request, *names: str) -> None:
@@ -49,4 +57,4 @@ def _require_known(request: Request, *names: str) -> None:
 
 
 def _json(reply: Diff | TagList) -> Response:
-    return Response(to_json(reply), media_type="application/json", headers=_NOT_KEPT)
+    return Response(to_json(reply), media_type="application/json", headers=NOT_KEPT)

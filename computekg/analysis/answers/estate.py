@@ -145,6 +145,10 @@ def _estate(index: Index) -> _Estate:
     return _Estate(index)
 
 
+def type_of_member(index: Index, node: int) -> str:
+    return _estate(index).type(node)
+
+
 def component_row(index: Index, node: int) -> Component:
     return _estate(index).component(node)
 

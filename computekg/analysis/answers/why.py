@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Annotated
 
 from pydantic import Field
 
-from computekg.analysis.dependency_paths import Grounds, grounds_for
+from computekg.analysis.dependency_paths import Grounds, Setting, grounds_for
 from computekg.analysis.index.links import INFERRED
 from computekg.analysis.index.read_index import Index, kept
-from computekg.analysis.parameters import Evidence, LastDay, Name, Parameters, entity_name
+from computekg.analysis.parameters import Evidence, LastDay, Name, Names, Parameters, entity_name, one_of
 from computekg.analysis.replies import Reply, Shape
 from computekg.rdf.literals import date_of, float_of, plain_text
 from computekg.rdf.terms import CKG, INFRA, RDF, XSD, compact, local_name
@@ -27,6 +28,13 @@ class WhyParameters(Parameters):
     evidence: Evidence = "any"
     as_of: LastDay | None = Field(
         None, description="For a dependency, take the chips and the buildouts of this day", examples=["2025-12-31"]
+    )
+    also: Names = Field(
+        (), max_length=1001, description="For a dependency, the other targets of its `impact`", examples=[["samsung"]]
+    )
+    since: LastDay | None = Field(None, description="For a dependency, only the capacity added after this day")
+    path: Annotated[str, one_of(("loss", "shortest"))] = Field(
+        "loss", description="For a dependency, the path that `impact` shows, or the one that `dependencies` does"
     )
 
 
@@ -69,7 +77,9 @@ def why(index: Index, params: WhyParameters) -> Why:
     candidates = list(_objects(index, subject, predicate, params.object))
     target, grounds = index.directory.entity(candidates[0]), None
     if predicate in (INFRA.dependsOn, CKG.criticallyDependsOn) and target is not None:
-        grounds = grounds_for(index, node, predicate, target, params.evidence, params.as_of)
+        also = [index.node(name) for name in params.also]
+        setting = Setting(params.evidence, params.as_of, params.since, also, params.path == "shortest")
+        grounds = grounds_for(index, node, predicate, target, setting)
         found = _along(index, (subject, predicate, candidates[0]), grounds, params)
     else:
         found = _proved(index, subject, predicate, candidates, params.evidence)

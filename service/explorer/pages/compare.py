@@ -8,6 +8,7 @@ from markupsafe import Markup
 from computekg.analysis.answers.compare import Compared, compare
 from computekg.service.explorer import forms
 from computekg.service.explorer.answers import answer
+from computekg.service.explorer.caveats import is_labelled
 from computekg.service.explorer.charts import Bar, bar_chart
 from computekg.service.explorer.columns import CHIPS, COUNTRY, OWNERS, TableColumn, declared
 from computekg.service.explorer.page_request import PageRequest
@@ -22,6 +23,7 @@ _DESCRIPTIVE = (
     TableColumn("developers", "Developer", "names"),
     COUNTRY,
     OWNERS,
+    TableColumn("users", "User", "names"),
     CHIPS,
     *declared("status", "operational_since", "release_date"),
 )
@@ -44,7 +46,7 @@ def compare_page(visit: PageRequest) -> Response:
         rows=[
             column for column in (*_DESCRIPTIVE, *measures) if any(column.of(item) not in (None, []) for item in items)
         ],
-        charts=list(_charts(items, measures))[:_MOST_CHARTS],
+        charts=list(_charts(visit, items, measures))[:_MOST_CHARTS],
         links=asked.links("compare-accelerators" if of_chips else None, id="accelerator"),
     )
 
@@ -60,9 +62,17 @@ def _unit(name: str) -> str:
     return "USD" if name.startswith("usd_per_") else measure_unit(name.removeprefix("projected_"))
 
 
-def _charts(items: Sequence[Compared], measures: Sequence[TableColumn]) -> Iterator[tuple[TableColumn, Markup]]:
+def _charts(
+    visit: PageRequest, items: Sequence[Compared], measures: Sequence[TableColumn]
+) -> Iterator[tuple[TableColumn, Markup]]:
     """Stated measures come before derived ones."""
     for measure in sorted(measures, key=lambda measure: measure.field not in FIELDS):
-        bars = [Bar(item.name, measure.of(item)) for item in items]
+        bars = [Bar(item.name, measure.of(item), _caveat(visit, item, measure)) for item in items]
         if sum(bar.value is not None for bar in bars) > 1:
             yield measure, bar_chart(bars, measure)
+
+
+def _caveat(visit: PageRequest, item: Compared, measure: TableColumn) -> str:
+    if is_labelled(visit, item, measure.field):
+        return "labelled"
+    return "projected" if getattr(item, "status", None) == "planned" or measure.field.startswith("projected_") else ""

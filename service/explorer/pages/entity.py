@@ -7,7 +7,8 @@ from typing import NamedTuple
 from fastapi import Response
 
 from computekg.analysis.answers.dependencies import dependencies
-from computekg.analysis.answers.entities import EntityReply, entity
+from computekg.analysis.answers.entities import BuildoutReply, EntityReply, entity
+from computekg.analysis.answers.estate import components
 from computekg.analysis.answers.facts import Fact
 from computekg.analysis.answers.impact import impact
 from computekg.analysis.answers.timeline import Timeline, timeline
@@ -16,7 +17,7 @@ from computekg.analysis.neighbourhood import neighbourhood, parts_of
 from computekg.analysis.parameters import MAX_LIMIT
 from computekg.analysis.questions import QUESTIONS
 from computekg.analysis.replies import Coverage, Tally
-from computekg.ontology.fields import BUILDOUT_FIELDS, NUMERIC
+from computekg.ontology.fields import NUMERIC
 from computekg.ontology.kinds import FACILITY_KINDS
 from computekg.service.explorer.answers import ask, data_links
 from computekg.service.explorer.charts import TimeChart, time_chart
@@ -26,12 +27,19 @@ from computekg.service.explorer.page_request import Link, PageRequest
 from computekg.service.explorer.pages.supply import DEPENDENCY_COLUMNS
 from computekg.service.explorer.rendering import render
 from computekg.service.explorer.wording import FIELDS
+from computekg.wording import counted
 
 _MOST_DEPENDENCIES = 100
 _MOST_HEADLINES = 5
 _MOST_CHARTS = 2
 _OVER_TIME = (*CAPACITY, *declared("it_power_mw", "capital_cost_usd"))
 _COMPARABLE = (*FACILITY_KINDS, "accelerator", "buildout", "model")
+_PLEDGED_AS = {
+    "power_mw": "target_power_mw",
+    "capital_cost_usd": "pledged_usd",
+    "gpu_count": "target_gpu_count",
+    "h100_equivalents": "",
+}
 _FILTERS_BY_KIND = {
     "organization": {"owner": "Owned by it", "user": "Used by it"},
     "country": {"country": "Located in it"},
@@ -56,6 +64,17 @@ class Stake(NamedTuple):
     href: str
 
 
+class Pledge(NamedTuple):
+    """A buildout in one measure."""
+
+    measure: TableColumn
+    built: float | None
+    projected: float | None
+    pledged: float | None
+    pledged_as: str
+    """The field that holds the pledge."""
+
+
 def entity_page(visit: PageRequest, node: int) -> Response:
     reply = ask(visit, entity, id=visit.index.directory.ids[node])
     needs = ask(visit, dependencies, id=reply.id, limit=_MOST_DEPENDENCIES)
@@ -72,6 +91,8 @@ def entity_page(visit: PageRequest, node: int) -> Response:
         properties={label: list(_values(facts)) for label, facts in _by_label(reply.facts).items()},
         diagram=diagram(neighbourhood(visit.index, node)),
         needs=needs,
+        grounds={"path": "shortest"},
+        pledges=list(_pledges(reply)) if isinstance(reply, BuildoutReply) else [],
         dependency_columns=DEPENDENCY_COLUMNS,
         whole=parts_of(visit.index, node),
         history=history,
@@ -88,8 +109,15 @@ def entity_page(visit: PageRequest, node: int) -> Response:
 
 def _headlines(reply: EntityReply) -> list[TableColumn]:
     numbers = columns_for(field for field in FIELDS.values() if field.type in NUMERIC)
-    numbers.sort(key=lambda column: column.field not in {field.name for field in BUILDOUT_FIELDS})  # Pledges first.
-    return [column for column in numbers if column.of(reply) is not None][:_MOST_HEADLINES]
+    known = [column for column in numbers if column.of(reply) is not None]
+    return [] if reply.kind == "buildout" else known[:_MOST_HEADLINES]
+
+
+def _pledges(reply: BuildoutReply) -> Iterator[Pledge]:
+    for name, pledged in _PLEDGED_AS.items():
+        figures = getattr(reply, name), getattr(reply, f"projected_{name}"), getattr(reply, pledged, None)
+        if any(figure is not None for figure in figures):
+            yield Pledge(declared(name)[0], *figures, pledged)
 
 
 def _by_label(facts: Sequence[Fact]) -> dict[str, list[Fact]]:
@@ -124,9 +152,14 @@ def _holdings(visit: PageRequest, reply: EntityReply) -> Iterator[Stake]:
 
 
 def _dependents(visit: PageRequest, reply: EntityReply) -> Iterator[Stake]:
-    hit = ask(visit, impact, id=reply.id, limit=0)
+    is_facility = reply.kind in FACILITY_KINDS
+    hit = ask(visit, impact, id=reply.id, kind=reply.kind if is_facility else None, limit=1)
     relation = "Depending on its suppliers" if reply.kind == "country" else "Depending on it"
-    yield from _by_kind(visit, relation, hit.affected, hit.coverage, "/impact", {"id": reply.id})
+    for stake in _by_kind(visit, relation, hit.affected, hit.coverage, "/impact", {"id": reply.id}):
+        if stake.kind != reply.kind:
+            yield stake
+        elif [item.id for item in hit.items] != [reply.id] or hit.total > 1:
+            yield stake._replace(relation="Hit by its loss")
 
 
 def _by_kind(
@@ -140,7 +173,14 @@ def _by_kind(
 
 def _actions(visit: PageRequest, reply: EntityReply, dependents: Sequence[Stake]) -> Iterator[Link]:
     if dependents:
-        yield Link("Impact of losing it", dependents[0].href)
+        yield Link(
+            "What if it is lost?", next((s for s in dependents if s.kind == visit.leading_kind), dependents[0]).href
+        )
+    elif reply.kind in ("component", "service") or (visit.has_estate and reply.kind in FACILITY_KINDS):
+        yield Link("What if it is lost?", visit.href("/impact", id=reply.id, kind=reply.kind))
+    can_hold = visit.has_estate and reply.kind in (*FACILITY_KINDS, "component")
+    if can_hold and (inside := ask(visit, components, part_of=reply.id, limit=0).total):
+        yield Link(f"Its {counted(inside, 'component')}", visit.href("/components", part_of=reply.id))
     if reply.kind in _COMPARABLE:
         yield Link("Compare with…", visit.href("/compare", id=reply.id))
     if reply.kind in FACILITY_KINDS and getattr(reply, "gpu_count", None):

@@ -89,6 +89,7 @@ def facility_measures(visit: PageRequest) -> list[TableColumn]:
 
 
 def facilities_page(visit: PageRequest) -> Response:
+    visit.open_on_leading_kind()
     measures = facility_measures(visit)
     # Most of what is planned or retired is not current, and a status asks for it all the same.
     by_status = any(status.lower() != "operational" for status in visit.given.get("status", ()))

@@ -1,45 +1,39 @@
-"""The supply chain: what a loss would hit, the chokepoints, what something depends on, and why."""
+"""The supply chain: the chokepoints, what something depends on, and why."""
+
+from typing import NamedTuple
 
 from fastapi import Response
 
-from computekg.analysis.answers.chokepoints import chokepoints
-from computekg.analysis.answers.dependencies import dependencies
-from computekg.analysis.answers.impact import impact
+from computekg.analysis.answers.chokepoints import Chokepoint, Chokepoints, chokepoints
+from computekg.analysis.answers.dependencies import Dependencies, dependencies
 from computekg.analysis.answers.why import why
+from computekg.analysis.parameters import MAX_LIMIT
 from computekg.service.explorer import forms
-from computekg.service.explorer.answers import PAGE_SIZE, answer, ask
-from computekg.service.explorer.columns import CAPACITY, COUNT, COUNTRY, NAME, TableColumn, leading_measure
+from computekg.service.explorer.answers import PAGE_SIZE, Answer, answer, ask
+from computekg.service.explorer.columns import COUNT, NAME, TableColumn
 from computekg.service.explorer.forms import Control
 from computekg.service.explorer.page_request import PageRequest
-from computekg.service.explorer.pages.lists import facility_filters, facility_measures, list_page
+from computekg.service.explorer.pages.estate import kind_control
+from computekg.service.explorer.pages.lists import facility_filters, list_page
 from computekg.service.explorer.rendering import render
 from computekg.service.explorer.wording import FIELDS
 
-_PATH = TableColumn("path", "Path", "path", sortable=False)
-_SUGGESTED_TARGETS = 24
-DEPENDENCY_COLUMNS = (NAME, TableColumn("kind", "Kind", "kind"), _PATH)
+PATH = TableColumn("path", "Path", "path", sortable=False)
+DEPENDENCY_COLUMNS = (NAME, TableColumn("kind", "Kind", "kind"), PATH)
 
 
-def impact_page(visit: PageRequest) -> Response:
-    measures = facility_measures(visit)
-    asked = answer(visit, impact, wait=not visit.given, limit=PAGE_SIZE // 2, sort=f"-{measures[0].field}")
-    target = Control("id", "If this is lost", "A supplier, chip, tool or country", suggests="")
-    reply = asked.reply
-    return render(
-        visit,
-        "impact",
-        asked.status,
-        answer=asked,
-        form=forms.form(asked, [target, *facility_filters(visit), forms.EVIDENCE]),
-        columns=[NAME, *measures[:2], COUNTRY, *([_PATH] if reply and reply.verdict == "affected" else [])],
-        measure=leading_measure(reply.affected if reply.affected.count else reply.unknown) if reply else None,
-        measures=[COUNT, *CAPACITY],
-        links=asked.links(),
-        targets=[] if reply else ask(visit, chokepoints, evidence="sourced", limit=_SUGGESTED_TARGETS).items,
-    )
+class Moved(NamedTuple):
+    """A chokepoint by any evidence, and the share that it keeps on sourced links."""
+
+    point: Chokepoint
+    sourced_share: float
 
 
 def chokepoints_page(visit: PageRequest) -> Response:
+    visit.open_on_leading_kind()
+    of_components = visit.value("type").lower() == "component"
+    own = visit.own_sources if of_components else []
+    asked = answer(visit, chokepoints, limit=PAGE_SIZE, source=own or None)
     labels = {
         name: FIELDS[name].label if name in FIELDS else COUNT.label for name in forms.options(chokepoints, "measure")
     }
@@ -47,21 +41,45 @@ def chokepoints_page(visit: PageRequest) -> Response:
     columns = [
         TableColumn("name", "If this is lost", "impact"),
         TableColumn("kind", "Kind", "kind"),
-        TableColumn("lost_share", "Could not be built again", "share"),
+        TableColumn("lost_share", "Can't be replaced", "share"),
         TableColumn("at_risk_share", "At risk", "share"),
         TableColumn("affected.count", "Facilities affected", "number"),
         TableColumn("model_labelled", "Only by a model-labelled link", "number"),
         TableColumn("roles", "Roles", "roles"),
         TableColumn("alternatives", "Known rivals, or an input's providers", "firms", sortable=False),
     ]
-    return list_page(
-        answer(visit, chokepoints, limit=PAGE_SIZE),
-        "Chokepoints",
-        "Suppliers, technologies and inputs, by what could not be built again without each, then by what is at risk.",
-        [*facility_filters(visit), forms.EVIDENCE, measure],
-        columns,
-        template="chokepoints",
-    )
+    source = forms.source(visit)
+    controls = [
+        forms.choice("type", "Type", forms.options(chokepoints, "type"), "All but components"),
+        kind_control(visit, "service"),
+        source._replace(choices={**(source.choices or {}), "": "Your own"}) if own else source,
+        *facility_filters(visit)[1:],
+        forms.EVIDENCE,
+        measure,
+    ]
+    if of_components:
+        title, lead = "Single points of failure", "The components whose loss alone would stop something for certain."
+        columns = [columns[0], columns[2]._replace(label="Lost"), *columns[3:5]]
+    else:
+        title = "Chokepoints"
+        lead = "Suppliers, technologies and inputs, by what can't be replaced without each, then by what is at risk."
+    return list_page(asked, title, lead, controls, columns, template="chokepoints", moved=_moved(asked))
+
+
+def _moved(asked: Answer[Chokepoints]) -> list[Moved] | None:
+    """What `evidence=sourced` took from the chokepoints that otherwise lead, the most first."""
+    if asked.reply is None or asked.reply.evidence != "sourced" or asked.reply.type == "component":
+        return None
+    given = {**asked.given, "offset": None, "sort": None}
+    kept = {
+        point.id: point.lost_share or 0
+        for point in ask(asked.visit, chokepoints, **{**given, "limit": MAX_LIMIT}).items
+    }
+    leading = ask(asked.visit, chokepoints, **{**given, "evidence": "any", "limit": PAGE_SIZE}).items
+    moved = [
+        Moved(point, kept.get(point.id, 0)) for point in leading if (point.lost_share or 0) > kept.get(point.id, 0)
+    ]
+    return sorted(moved, key=lambda one: one.sourced_share - (one.point.lost_share or 0))
 
 
 def dependencies_page(visit: PageRequest) -> Response:
@@ -78,7 +96,17 @@ def dependencies_page(visit: PageRequest) -> Response:
         controls,
         DEPENDENCY_COLUMNS,
         links=asked.links("dependencies-of", id="entity"),
+        template="dependencies",
+        # A path that must end in one relation need not be the shortest, which is what `why` would show.
+        grounds=None if "relation" in visit.given else {"path": "shortest", "evidence": asked.given.get("evidence")},
+        hidden=_only_by_any_evidence(asked),
     )
+
+
+def _only_by_any_evidence(asked: Answer[Dependencies]) -> int | None:
+    if asked.reply is None or asked.reply.evidence != "sourced":
+        return None
+    return ask(asked.visit, dependencies, **{**asked.given, "evidence": "any", "limit": 0}).total - asked.reply.total
 
 
 def why_page(visit: PageRequest) -> Response:

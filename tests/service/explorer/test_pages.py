@@ -24,6 +24,9 @@ FILLED = [
     "/totals?by=vendor&as_of=2023",
     "/totals?by=owner&country=NO",
     "/impact?id=tsmc",
+    "/impact?id=Hive&also=Cell 3&kind=site",
+    "/chokepoints?evidence=sourced",
+    "/diff",
     "/impact?id=Taiwan&verdict=unknown",
     "/impact?id=input-euv-lithography-tools&kind=site",
     "/dependencies?id=B200",
@@ -66,17 +69,6 @@ def test_an_empty_store_has_every_page_and_says_how_to_fill_it(shared_store):
         assert "This graph has nothing called tsmc" in read("/query?example=facilities-depending-on").text
         assert "The graph is empty." in read("/").text
         assert "computekg fetch epoch" in read("/facilities").text
-
-
-def test_real_data_has_totals_apart_and_projections_drawn_differently(full_store):
-    with serving(full_store) as url, httpx.Client(base_url=url, timeout=60, follow_redirects=True) as client:
-        read = Reader(client)
-        home, site = read("/"), read("/id/OpenAI Stargate Abilene")
-    assert "Clusters data through 22 Jul 2025 1.25M H100 equivalents" in home.text
-    assert re.search("Sites data through . Aug 2026 12.9M H100 equivalents", home.text)
-    assert "starter catalogue:" not in home.text
-    assert "CC BY 4.0" in home.text
-    assert {"line observed", "line projected"} <= {group["class"] for group in site.all("g", "line")}
 
 
 def test_a_total_shows_rests_figure_with_its_coverage(read):
@@ -149,7 +141,7 @@ def test_an_ambiguous_name_in_a_form_offers_each_choice(read):
 def test_impact_shows_three_verdicts_and_marks_model_labelled_links(read):
     reply = read.client.get("/api/v1/impact/tsmc").json()
     page = read("/impact", id="tsmc")
-    counts = re.findall(r"by [\w ]+? Facilities ([\d,]+)", page.text)
+    counts = re.findall(r"(?:Affected|Other suppliers|Unknown) ([\d,]+) ", page.text)
     assert counts == [f"{reply[verdict]['count']:,}" for verdict in ("affected", "other_suppliers", "unknown")]
     assert page.all("span", "step") and page.all("span", "labelled")
     assert not read("/impact", id="tsmc", evidence="sourced").all("span", "labelled")

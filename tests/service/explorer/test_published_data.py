@@ -1,0 +1,119 @@
+"""The pages over the published data sets."""
+
+import random
+import re
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from tests.service.explorer.pages import Html, Reader
+from tests.service.explorer.why_links import fault, pages_with_paths, paths_on
+from tests.serving import serving
+
+pytestmark = pytest.mark.slow
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def site(full_store):
+    with serving(full_store) as url:
+        yield url
+
+
+@pytest.fixture(scope="module")
+def read(site):
+    with httpx.Client(base_url=site, timeout=60, follow_redirects=True) as client:
+        yield Reader(client)
+
+
+def test_the_home_page_leads_with_the_stock_and_dates_its_samples(read):
+    text = read("/").text
+    assert "delivered by 31 Dec 2025 20.9M H100 equivalents An estimate, between 16.2M and 27.2M" in text
+    assert re.search(r"77 sites data through . Aug 2026 .* 26\.4% .* 452 clusters data through 22 Jul 2025", text)
+    assert "12,069,182" in text
+    assert "940,850" not in text
+    assert "starter catalogue:" not in text
+    assert "CC BY 4.0" in text
+
+
+@pytest.mark.parametrize("path", ["/facilities", "/totals", "/impact", "/chokepoints"])
+def test_a_form_opens_on_the_newest_kind(read, path):
+    assert "site" in [option["value"] for option in read(path).all("option") if "selected" in option]
+
+
+def test_a_chart_follows_the_grouping_and_the_dates(read):
+    def drawn(**given):
+        return read("/totals", kind="site", **given).all("svg", "chart")[0]["aria-label"]
+
+    assert drawn(by="country").startswith("United States from ")
+    lines = drawn(by="user", **{"from": "2025", "to": "2026-06"}).split("; ")
+    points = read.client.get("/api/v1/series?kind=site&by=user&from=2026-06&to=2026-06&step=quarter").json()["items"]
+    last = next(point["h100_equivalents"] for point in points if point["name"] == "OpenAI")
+    assert re.fullmatch(rf"OpenAI from [\d,]+ on 31 Mar 2025 to {last:,.0f} on 30 Jun 2026", lines[0])
+    assert len(lines) == 6
+    assert "Chart from: should be a date" in read("/totals", **{"from": "soon"}).text
+
+
+def test_projections_and_doubts_are_marked_where_the_figure_is(read):
+    site = read("/id/OpenAI Stargate Abilene")
+    assert {"line observed", "line projected"} <= {group["class"] for group in site.all("g", "line")}
+    assert "hardware owned by Oracle" in site.text
+    assert "OpenAI Stargate Abilene projected" in read("/facilities", kind="site", as_of="2028").text
+    assert "OpenAI Stargate Abilene projected" not in read("/facilities", kind="site").text
+    rows = read.client.get("/api/v1/facilities?kind=site&user=OpenAI").json()["items"]
+    doubted = next(row for row in rows if row["user_confidences"][0] != "confident")
+    marked = f"{doubted['users'][0]} {doubted['user_confidences'][0]}"
+    assert marked in read("/facilities", kind="site", user="OpenAI").text
+    assert marked in read(f"/id/{doubted['id']}").text.partition("Facts")[0]
+    assert marked in read("/compare", id=[doubted["id"], rows[0]["id"]]).text
+
+
+def test_a_buildout_sets_what_is_built_against_its_pledge(read):
+    row = read.client.get("/api/v1/entities/Stargate").json()
+    built = row["power_mw"] / row["target_power_mw"]
+    assert (
+        f"Facility power: {built:.1%} of the pledge is built Built {row['power_mw']:,.0f} MW"
+        in read("/id/Stargate").text
+    )
+
+
+def test_the_stock_has_its_range_and_its_history(read):
+    page = read("/stock")
+    assert "Google 24.1% 5,049,814 4,038,585 6,127,987" in page.text
+    assert "to 5,049,814 on 31 Dec 2025" in page.all("svg", "chart")[0]["aria-label"]
+
+
+def test_a_sample_of_why_links_confirms_the_paths_beside_them(read):
+    chance = random.Random(17)
+    addresses = [address for listed in pages_with_paths(read.client) for address in chance.sample(listed, 12)]
+    addresses += [
+        "/impact?id=Taiwan&kind=site&as_of=2028&since=2026-08-07",
+        "/impact?id=Micron&also=SK+Hynix&also=Samsung",
+    ]
+    found = [list(paths_on(read(address))) for address in addresses]
+    sample = [shown for paths in found for shown in chance.sample(paths, min(4, len(paths)))]
+    assert len(sample) > 60
+    assert list(filter(None, (fault(read.client, shown) for shown in sample))) == []
+    assert Html(read.follow(f"/why?{sample[-1].query}")).status == 200
+
+
+def test_a_what_if_on_the_sites(open_page, read):
+    page = open_page("/")
+    page.get_by_role("link", name="What if", exact=True).click()
+    page.get_by_label("If this is lost").fill("Taiwan")
+    page.get_by_role("button", name="Show impact").click()
+    expect(page.get_by_role("region", name="What stops now")).to_contain_text(re.compile(r"Stops\s+none"))
+    lost = page.get_by_role("region", name="What can't be replaced")
+    expect(lost).to_contain_text("86.6% (11.1M)")
+    expect(page.get_by_role("region", name="world's stock")).to_contain_text("93.0%")
+    page.get_by_role("link", name="Keep to sourced links").click()
+    sourced = read.client.get("/api/v1/impact/Taiwan?kind=site&evidence=sourced").json()["supply"]["lost"]
+    moved = 11_142_212 - round(sourced["h100_equivalents"])
+    expect(page.locator("#evidence")).to_contain_text(f"took out {moved // 10_000 * 10:,}"[:-1])
+    page.get_by_role("row", name=re.compile("^Colossus 2")).get_by_role("link", name="why?").click()
+    facts = page.get_by_role("region", name="Stated facts")
+    expect(facts).to_contain_text("TSMC based in Taiwan")
+    facts.get_by_role("link", name="epoch-data-centers").click()
+    expect(page).to_have_url(re.compile("/sources#source-epoch-data-centers$"))
