@@ -182,6 +182,14 @@ def _stated_by(index: Index) -> dict[str, dict[str, Ints]]:
     }
 
 
+def users_own(index: Index, kind: str) -> Mask:
+    """The facilities that any of the user's own sources speaks of."""
+    stated = _stated_by(index)[kind]
+    return mask_of(
+        np.concatenate([ints(()), *(stated[name] for name in index.sources.users)]), index.all_tables[kind].size
+    )
+
+
 def _below(index: Index, predicate: str) -> dict[int, list[int]]:
     found: dict[int, list[int]] = {}
     for lower, uppers in sorted(index.directory.links(predicate).items()):

@@ -22,7 +22,7 @@ class _GraphReader:
     """Reads the resolved graph before inference."""
 
     def __init__(self, graph: Graph, derived: Graph, provenance: Provenance) -> None:
-        self._graph, self._derived = graph, derived
+        self._graph, self._derived, self._entities = graph, derived, provenance.entities
         self._users = [claims.graph for claims in provenance.claims if claims.source.tier is Tier.USER]
         self._numbers: dict[str, int] = {}
         self.iris: list[str] = []
@@ -55,6 +55,9 @@ class _GraphReader:
 
     def members(self, of_class: str) -> Iterable[str]:
         return self._members.get(of_class, ())
+
+    def kind(self, node: int) -> str | None:
+        return entity.kind if (entity := self._entities.get(self.iris[node])) else None
 
     def node(self, iri: str) -> int:
         if iri not in self._numbers:

@@ -1,7 +1,7 @@
 """The load on racks, halls and feeds, against their power limits."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from heapq import heapify, heappop, heappush
 
 from computekg.ingest.build.parts import Parts, Sum
@@ -10,7 +10,7 @@ from computekg.ingest.statements import as_decimal
 from computekg.rdf.literals import float_of, literal
 from computekg.rdf.terms import CKG
 from computekg.rdf.triples import Triple
-from computekg.rdf.walks import components
+from computekg.rdf.walks import components, reachable
 from computekg.reasoner.check.findings import Finding, Severity
 
 Consumer = str | tuple[str, ...]
@@ -23,6 +23,7 @@ class Loads:
         self._draws = draws
         self._stated: dict[str, tuple[str, ...]] = {}
         self._suppliers: set[str] = set()
+        self._powering: dict[str, Container[str]] = {}
         for fed, feed in sorted(set(parts.links(CKG.poweredBy))):
             live = (feed,) if parts.status(feed) == "operational" and feed != fed else ()
             self._stated[fed] = self._stated.get(fed, ()) + live
@@ -42,9 +43,20 @@ class Loads:
             self._pass_on(consumer)
 
     def _feeds_of(self, node: str) -> tuple[str, ...]:
-        """Its own live feeds or, if it names none, those of the nearest whole that it does not itself feed."""
-        fed = (whole for whole in (node, *self._parts.above(node)) if node not in self._stated.get(whole, (node,)))
-        return self._stated.get(next(fed, ""), ())
+        """Its own live feeds or, if it names none, those of the nearest whole that it does not itself help to power."""
+        if node in self._stated:
+            return self._stated[node]
+        wholes = (whole for whole in self._parts.above(node) if whole in self._stated)
+        if node not in self._suppliers:
+            return self._stated.get(next(wholes, ""), ())
+        if self._parts.is_a(node, CKG.Generator):
+            return ()
+        return self._stated.get(next((whole for whole in wholes if node not in self._upstream(whole)), ""), ())
+
+    def _upstream(self, whole: str) -> Container[str]:
+        if whole not in self._powering:
+            self._powering[whole] = reachable([whole], self._stated)
+        return self._powering[whole]
 
     def _pass_on(self, consumer: Consumer) -> None:
         # A loop of feeds is cut where it closes.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from computekg.ingest.build.parts import Parts
-from computekg.ontology.kinds import COMPONENT_TYPES, ESTATE_KINDS
+from computekg.ontology.kinds import ABSENT_STATUSES, COMPONENT_TYPES, ESTATE_KINDS
 from computekg.rdf.terms import CKG, INFRA
 from computekg.reasoner.check.findings import Finding, Severity
 
@@ -49,3 +49,26 @@ def mistakes(parts: Parts) -> Iterator[Finding]:
             if parts.is_a(part, _WORDS[larger]):
                 message = f"The {larger} {name(part)} is part of the {outer} {name(whole)}."
                 yield warning(whole, INFRA.hasPart, part, message, "part_of names the larger thing.")
+    yield from _misplaced(parts)
+
+
+def _misplaced(parts: Parts) -> Iterator[Finding]:
+    """Parts that a loss does not reach, though their rows suggest that it would."""
+    provenance, name = parts.provenance, parts.provenance.name
+    left: dict[str, list[str]] = {}
+    for part, whole in parts.placed:
+        if parts.status(whole) in ABSENT_STATUSES and parts.kind(whole) == "component" and parts.is_installed(part):
+            left.setdefault(whole, []).append(name(part))
+        is_service_in_cluster = parts.kind(part) == "service" and parts.kind(whole) == "cluster"
+        if is_service_in_cluster and whole in parts.containers and not parts.graph.objects(part, INFRA.dependsOn):
+            message = f"{name(part)} is only placed in {name(whole)}, so losing that cluster's nodes does not stop it."
+            yield provenance.finding(Severity.WARNING, part, message, fix="Name the cluster in depends_on.")
+    for whole, inside in left.items():
+        others = f" and {len(inside) - 1:,} more" if len(inside) > 1 else ""
+        message = (
+            f"{name(whole)} is {parts.status(whole)}, but still holds {inside[0]}{others}. "
+            "No sum and no loss passes through it."
+        )
+        yield provenance.finding(
+            Severity.WARNING, whole, message, fix="Correct its status, or move or retire its parts."
+        )

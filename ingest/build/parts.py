@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping
 
 from computekg.ingest.build.provenance import Provenance
-from computekg.ontology.kinds import ABSENT_STATUSES, ANY_KIND, FACILITY_KINDS, UNBUILT_STATUSES
-from computekg.rdf.terms import CKG, INFRA, RDF
+from computekg.rdf.literals import float_of
+from computekg.rdf.terms import CKG, RDF
 from computekg.rdf.triples import Graph
 from computekg.rdf.walks import components, reachable
+from computekg.reasoner.loss.installed import Installation
 from computekg.reasoner.owl.axioms import Axioms
+from computekg.reasoner.owl.expressions import Role
 from computekg.store.record import Tier
-
-_PHYSICAL = (*FACILITY_KINDS, "component", ANY_KIND)
 
 
 def designs(provenance: Provenance) -> Iterator[str]:
@@ -21,32 +21,42 @@ def designs(provenance: Provenance) -> Iterator[str]:
 
 
 class Parts:
-    """Only users' links count: a public site and the public clusters in it overlap in ways that no source states."""
-
     def __init__(self, graph: Graph, provenance: Provenance, axioms: Axioms) -> None:
         self.graph = graph
         self.provenance = provenance
         self._axioms = axioms
         self._classes: dict[str, set[str]] = {}
         self._above: dict[tuple[str, ...], tuple[str, ...]] = {}
+        designs = {node for narrower in axioms.subclasses(CKG.Design) for node in graph.subjects(RDF.type, narrower)}
+        self._installation = Installation(self.kind, self.status, graph.pairs(CKG.supersededBy), designs)
+        self.placed = sorted({*self.links(CKG.partOf), *self.links(CKG.hostedAt)})
+        """Each part with a whole that directly contains or hosts it, whether or not it counts there."""
         self.wholes: dict[str, list[str]] = {}
-        """The wholes that directly contain or host each part."""
-        links = [*self.links(CKG.partOf), *self.links(CKG.hostedAt)]
-        for part, whole in sorted({*links, *((part, whole) for whole, part in self.links(INFRA.hasPart))}):
-            adds_to_it = self.status(part) not in UNBUILT_STATUSES or self.status(whole) in UNBUILT_STATUSES
-            if adds_to_it and part != whole and self.is_installed(part) and self._is_physical(whole):
+        """The physical wholes in which each part counts directly."""
+        for part, whole in self.placed:
+            if self._installation.counts_in(part, whole) and self._installation.is_physical(whole):
                 self.wholes.setdefault(part, []).append(whole)
                 self.wholes.setdefault(whole, [])
         self.containers = {whole for wholes in self.wholes.values() for whole in wholes}
         self.innermost_first = [member for cycle in components(self.wholes) for member in cycle][::-1]
 
     def links(self, predicate: str) -> Iterator[tuple[str, str]]:
-        """What users state by the property or a narrower one, and still holds."""
+        """What users state by the property, a narrower one or an inverse, and still holds."""
         for claims in self.provenance.claims:
-            for narrower in self._axioms.subproperties(predicate) if claims.source.tier is Tier.USER else ():
-                for subject, values in claims.graph.pairs(narrower).items():
-                    held = values & self.graph.objects(subject, narrower)
-                    yield from ((subject, value) for value in held if isinstance(value, str))
+            for role in self._axioms.subroles(Role(predicate)) if claims.source.tier is Tier.USER else ():
+                for subject, values in claims.graph.pairs(role.iri).items():
+                    for value in values & self.graph.objects(subject, role.iri):
+                        if isinstance(value, str):
+                            yield (value, subject) if role.backwards else (subject, value)
+
+    def numbers(self, predicate: str) -> dict[str, float]:
+        """By the property or a narrower one."""
+        graph, properties = self.graph, sorted(self._axioms.subproperties(predicate))
+        found = ((node, float_of(graph.value(node, one))) for one in properties for node in graph.pairs(one))
+        return {node: number for node, number in found if number is not None and number >= 0}
+
+    def kind(self, node: str) -> str | None:
+        return entity.kind if (entity := self.provenance.entities.get(node)) else None
 
     def status(self, node: str) -> str:
         return self.graph.text(node, CKG.status) or "operational"
@@ -61,12 +71,7 @@ class Parts:
         return False
 
     def is_installed(self, node: str) -> bool:
-        is_gone = self.status(node) in ABSENT_STATUSES or self.graph.objects(node, CKG.supersededBy)
-        return not is_gone and self._is_physical(node)
-
-    def _is_physical(self, node: str) -> bool:
-        entity = self.provenance.entities.get(node)
-        return entity is not None and entity.kind in _PHYSICAL and not self.is_a(node, CKG.Design)
+        return self._installation.is_present(node) and self._installation.is_physical(node)
 
     def above(self, part: str) -> tuple[str, ...]:
         """Each whole that it is in, once, the nearest first."""

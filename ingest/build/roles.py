@@ -1,6 +1,6 @@
 """Links in a user's table whose property depends on what the other end turns out to be."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from computekg.ingest.identity.registry import Entity
 from computekg.ingest.statements import is_own_name
@@ -12,6 +12,7 @@ _TOWARDS_EQUIPMENT = {
     **dict.fromkeys((CKG.runsOn, CKG.trainedOn, CKG.suppliedBy, CKG.codesignedBy, *SUPPLIER_ROLES), INFRA.dependsOn),
     CKG.energyFrom: CKG.poweredBy,
 }
+_POWER = (CKG.energyFrom, CKG.poweredBy)
 # A remark on a statement and a redundancy group each name a property and its other end.
 _NAMED_ROLES = {RDF.object: RDF.predicate, CKG.member: CKG.groupRole}
 
@@ -19,17 +20,21 @@ _NAMED_ROLES = {RDF.object: RDF.predicate, CKG.member: CKG.groupRole}
 def with_fitting_roles(statements: Sequence[Triple], entity_of: Mapping[str, Entity]) -> Iterator[Triple]:
     """To run on a node is to depend on it, and to be powered by a utility is to have energy from it."""
     kinds = {node: entity.kind for node, entity in entity_of.items() if is_own_name(node)}
-    ends = {(s, _NAMED_ROLES[p]): kinds[str(o)] for s, p, o in statements if p in _NAMED_ROLES and o in kinds}
+    listed: dict[tuple[str, str], set[str]] = {}
+    for s, p, o in statements:
+        if (p in _NAMED_ROLES and o in kinds) or (p in _POWER and o in entity_of):
+            listed.setdefault((s, _NAMED_ROLES.get(p, p)), set()).add(entity_of[str(o)].kind)
     for subject, predicate, value in statements:
         if isinstance(value, str) and value in kinds:
-            yield subject, _role(predicate, kinds[value]), value
-        elif isinstance(value, str) and (subject, predicate) in ends:
-            yield subject, predicate, _role(value, ends[subject, predicate])
+            yield subject, _role(predicate, listed.get((subject, predicate)) or (kinds[value],)), value
+        elif isinstance(value, str) and (subject, predicate) in listed and predicate not in _POWER:
+            yield subject, predicate, _role(value, listed[subject, predicate])
         else:
             yield subject, predicate, value
 
 
-def _role(predicate: str, kind: str) -> str:
-    if kind in ESTATE_KINDS:
+def _role(predicate: str, kinds: Collection[str]) -> str:
+    """A utility and a generator in one list are alternatives, so they must stay in one role."""
+    if any(kind in ESTATE_KINDS for kind in kinds):
         return _TOWARDS_EQUIPMENT.get(predicate, predicate)
-    return CKG.energyFrom if (predicate, kind) == (CKG.poweredBy, "organization") else predicate
+    return CKG.energyFrom if predicate == CKG.poweredBy and "organization" in kinds else predicate

@@ -31,18 +31,15 @@ class RollUps:
         self._families = families
         self._parts = parts
         self._graph = graph = parts.graph
-        self._chips = {node: chips for node in parts.wholes if (chips := _chips_of(graph, node))}
+        totals = parts.numbers(INFRA.hasGPUCount)
+        self._chips = {node: chips for node in parts.wholes if (chips := _chips_of(graph, node, totals.get(node)))}
         listed = {node: sum(filter(None, chips.values())) for node, chips in self._chips.items()}
-        counts = {node: count for node, count in listed.items() if count} | _numbers(graph, INFRA.hasGPUCount)
+        counts = {node: count for node, count in listed.items() if count} | totals
         self._counts = Sum(parts, counts)
         # A facility's power includes its cooling, so it is no part of anyone's IT power.
-        entities = parts.provenance.entities
-        draws = {
-            node: draw
-            for node, draw in _numbers(graph, INFRA.hasPowerCapacityMW).items()
-            if node in entities and entities[node].kind not in FACILITY_KINDS
-        }
-        self.draws = Sum(parts, draws | _numbers(graph, CKG.itPowerMW))
+        powers = parts.numbers(INFRA.hasPowerCapacityMW)
+        draws = {node: draw for node, draw in powers.items() if parts.kind(node) not in (None, *FACILITY_KINDS)}
+        self.draws = Sum(parts, draws | parts.numbers(CKG.itPowerMW))
         self.marks = Graph()
         """Which values are sums, of how many parts, and how many parts state none."""
 
@@ -129,17 +126,12 @@ class RollUps:
                     )
 
 
-def _numbers(graph: Graph, predicate: str) -> dict[str, float]:
-    found = ((node, float_of(graph.value(node, predicate))) for node in graph.pairs(predicate))
-    return {node: number for node, number in found if number is not None and number >= 0}
-
-
-def _chips_of(graph: Graph, holder: str) -> dict[str, int]:
+def _chips_of(graph: Graph, holder: str, total: float | None) -> dict[str, int]:
     chips = dict.fromkeys((model for model in graph.objects(holder, CKG.runsOn) if isinstance(model, str)), 0)
     allocations = graph.objects(holder, CKG.hasChips)
     for part in map(str, allocations):
         if (model := graph.value(part, CKG.acceleratorModel)) in chips:
             chips[str(model)] += max(0, round(float_of(graph.value(part, CKG.chipCount)) or 0))
     if len(chips) == 1 and not allocations:
-        return dict.fromkeys(chips, max(0, round(float_of(graph.value(holder, INFRA.hasGPUCount)) or 0)))
+        return dict.fromkeys(chips, round(total or 0))
     return chips

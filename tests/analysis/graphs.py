@@ -93,8 +93,8 @@ def observe(site, day, power=None, **chips):
 class Asker:
     """`graph.totals(by="owner")` is that question's reply."""
 
-    def __init__(self, *sheets):
-        self.snapshot = MemorySnapshot(build([sheet.table() for sheet in sheets]).dataset)
+    def __init__(self, *sheets, tables=()):
+        self.snapshot = MemorySnapshot(build([*(sheet.table() for sheet in sheets), *tables]).dataset)
         self.index = Index(self.snapshot)
 
     def __getattr__(self, question):

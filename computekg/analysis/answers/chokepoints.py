@@ -14,7 +14,7 @@ from computekg.analysis.loss_ranking import Cost, Ranking
 from computekg.analysis.paging import page_of, page_of_rows
 from computekg.analysis.parameters import AnyCase, Evidence, FacilityFilters
 from computekg.analysis.replies import LATER, Coverage, Entity, Listing, Tally
-from computekg.analysis.selection import Criteria, Selection
+from computekg.analysis.selection import Criteria, Selection, users_own
 from computekg.collector import without_collection
 from computekg.rdf.terms import local_name
 
@@ -40,7 +40,7 @@ class ChokepointParameters(FacilityFilters):
     measure: Annotated[Measure, AnyCase] | None = Field(
         None,
         description="What the shares are of; by default the first of h100_equivalents, power_mw and gpu_count "
-        "that at least half of the facilities have, or else count",
+        "that at least half of the facilities have (for components, of your own), or else count",
     )
 
 
@@ -84,7 +84,9 @@ def chokepoints(index: Index, params: ChokepointParameters) -> Chokepoints:
     criteria, known = Criteria(index, params), losses(index)
     selection, capacity = capacity_of(index, criteria.select(), params.as_of, None)
     whole = capacity.sums.tally(selection.counted.mask)
-    measure = params.measure or _best_known(whole)
+    # Components are in users' own facilities, which may lack the figure that the public ones have.
+    judged = selection.counted.mask & users_own(index, params.kind) if params.type == "component" else None
+    measure = params.measure or _best_known(whole if judged is None else capacity.sums.tally(judged))
     total = getattr(whole, measure)
     costs, rivals = _ranked(index, selection, capacity, params, measure)
 

@@ -17,7 +17,6 @@ from computekg.ontology.fields import FIELDS_BY_PROPERTY
 from computekg.rdf.literals import precision_property, text_of
 from computekg.rdf.terms import CKG, RDFS, SKOS, compact, local_name
 from computekg.rdf.triples import Literal
-from computekg.store.record import Tier
 
 _NOTES = (RDFS.comment, SKOS.note, SKOS.definition, SKOS.scopeNote, CKG.rowNote)
 _PLACES = (CKG.statedIn, CKG.row, CKG.sourceLink)
@@ -65,7 +64,7 @@ class _Facts:
         self._index = index
         self._order = {predicate: place for place, predicate in enumerate(FIELDS_BY_PROPERTY)}
         self._precedence = {name: source.precedence for name, source in index.sources.by_name.items()}
-        self._users = {name for name, source in index.sources.by_name.items() if source.tier == Tier.USER}
+        self._users = set(index.sources.users)
         # Most claims, such as a status or an owner, are the same for many entities.
         self._placed = cache(self._place)
         self._of: dict[int, list[Fact]] = {}

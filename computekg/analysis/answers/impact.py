@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from computekg.analysis.answers.facilities import ranked
+from computekg.analysis.estate_loss import OwnLoss, ServiceLoss, own_loss, service_loss
 from computekg.analysis.index.arrays import Mask, ints
 from computekg.analysis.index.exposure import SHARES, Exposure
 from computekg.analysis.index.losses import losses
@@ -20,7 +21,7 @@ from computekg.analysis.replies import LATER, Coverage, Entity, Facility, Listin
 from computekg.analysis.selection import Criteria, Selection
 from computekg.analysis.world_loss import WorldLoss, world_loss
 from computekg.errors import ParameterError
-from computekg.ontology.kinds import FACILITY_KINDS
+from computekg.ontology.kinds import ESTATE_KINDS, FACILITY_KINDS
 from computekg.rdf.terms import local_name
 from computekg.rdf.walks import reachable
 from computekg.reasoner.loss.links import by_subject, objects_of
@@ -66,6 +67,10 @@ class Impact(Listing[Exposed]):
     outage: Horizon = Field(description="What stops now")
     supply: Horizon = Field(description="What could not be built again")
     world: WorldLoss | None = Field(description="`supply` over the world's stock; null unless that is loaded")
+    own: OwnLoss | None = Field(
+        description="The figures among your own facilities, where parts of an estate are lost and others count too"
+    )
+    services: ServiceLoss | None = Field(description="The services that stop; null if the graph has none")
     notes: list[str]
     roles: list[str] = Field(description="The supplier roles that the targets hold", examples=[["fabricatedBy"]])
     downstream: list[Named] = Field(description="For an input, its broader types and the steps that follow from it")
@@ -90,6 +95,7 @@ def impact(index: Index, params: ImpactParameters) -> Impact:
     positions = _page(selection, whole or exposure, verdicts[params.verdict], params)
     first, *others = (Entity(**index.directory.identity(target)) for target in targets)
     world = world_loss(index, scenario, params.as_of)
+    is_local = all(index.directory.kinds[target] in ESTATE_KINDS for target in targets)
     return Impact(
         **index.stamp(params.kind, sources=(*known.sources, *(stock_sources(index) if world else ()))),
         total=tallies[params.verdict].count,
@@ -99,7 +105,9 @@ def impact(index: Index, params: ImpactParameters) -> Impact:
         outage=outage,
         supply=supply,
         world=world,
-        notes=[INCOMPLETE, *_notes(index, scenario), *([world.note] if world else [])],
+        own=own_loss(index, targets, exposure, selection.counted.mask),
+        services=service_loss(index, scenario),
+        notes=[INCOMPLETE, *_notes(index, scenario), *([world.note] if world and not is_local else [])],
         roles=[local_name(role) for role in scenario.held_roles],
         downstream=[index.directory.named(n) for n in reachable(targets, _next_steps(index)) if n not in targets],
         evidence=params.evidence,

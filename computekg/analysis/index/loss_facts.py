@@ -9,13 +9,12 @@ from computekg.rdf.terms import CKG, DERIVED_GRAPH
 from computekg.rdf.triples import Term
 from computekg.reasoner.loss.links import Link
 from computekg.reasoner.owl.expressions import Role
-from computekg.store.record import Tier
 
 
 class SnapshotReader:
     def __init__(self, directory: Directory, sources: Sources, links: StatedLinks) -> None:
         self._directory, self._links = directory, links
-        self._users = {name for name, source in sources.by_name.items() if source.tier == Tier.USER}
+        self._users = set(sources.users)
 
     def is_users(self, link: Link) -> bool:
         return link.source in self._users
@@ -37,6 +36,9 @@ class SnapshotReader:
     def members(self, of_class: str) -> Iterable[str]:
         rows = self._directory.snapshot.select(f"SELECT ?s {{ ?s a <{of_class}> }}")
         return (member for (member,) in rows if isinstance(member, str))
+
+    def kind(self, node: int) -> str | None:
+        return self._directory.kinds[node] if node < self._directory.size else None
 
     def node(self, iri: str) -> int:
         return self._directory.node(iri)

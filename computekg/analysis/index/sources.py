@@ -59,6 +59,7 @@ class Sources:
         found = (_source(graph, iri) for iri in graph.subjects(RDF.type, CKG.Source))
         self.by_name = {s.name: s for s in sorted(found, key=lambda source: (source.precedence, source.name))}
         """In their order of precedence."""
+        self.users = [name for name, source in self.by_name.items() if source.tier == Tier.USER]
         self._credits = {
             s.name: Credit(
                 source=s.name, edition=s.edition, credit=s.credit, licence=s.licence, data_through=s.data_through

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import NamedTuple, Protocol
 
-from computekg.ontology.kinds import ABSENT_STATUSES, UNBUILT_STATUSES
+from computekg.ontology.kinds import ABSENT_STATUSES
 from computekg.rdf.literals import float_of, text_of
 from computekg.rdf.terms import CKG, INFRA
 from computekg.rdf.triples import Term
 from computekg.reasoner.loss.equivalents import dense_throughput
+from computekg.reasoner.loss.installed import Installation
 from computekg.reasoner.loss.links import Link, by_subject, one_to_each
 from computekg.reasoner.owl.axioms import Axioms
 from computekg.reasoner.owl.expressions import Role
@@ -34,6 +35,9 @@ class Reader(Protocol):
 
     def members(self, of_class: str) -> Iterable[str]:
         """Also those that the build put in the class."""
+
+    def kind(self, node: int) -> str | None:
+        """None for what is no entity."""
 
     def node(self, iri: str) -> int: ...
 
@@ -83,6 +87,11 @@ class Facts:
         def stated(predicate: str) -> list[Link]:
             return [link for relation in sorted(axioms.subroles(Role(predicate))) for link in reader.links(relation)]
 
+        def numbers(predicate: str) -> dict[int, float]:
+            pairs = (pair for narrower in sorted(axioms.subproperties(predicate)) for pair in reader.pairs(narrower))
+            found = ((iri, float_of(value)) for iri, value in pairs)
+            return {reader.node(iri): number for iri, number in found if number is not None and number >= 0}
+
         role_of = _roles_of_relations(axioms)
         self.needs: dict[str, dict[int, list[Link]]] = {
             role: by_subject(
@@ -94,17 +103,23 @@ class Facts:
         self.hosts, self.families = self.needs.pop(CKG.hostedAt), self.needs.pop(CKG.variantOf)
         self.parts = {whole: one_to_each(links) for whole, links in by_subject(stated(INFRA.hasPart)).items()}
         self.homes, self.broader, self.next_steps = stated(CKG.basedIn), stated(CKG.isTypeOf), stated(CKG.goesInto)
-        self.stocks = _stocks(reader, self.needs.pop(CKG.runsOn))
+        self.stocks = _stocks(reader, self.needs.pop(CKG.runsOn), numbers(INFRA.hasGPUCount))
         self.groups = _groups(reader, self.needs, role_of)
         self.markets = _markets(reader, stated(CKG.hasProvision), stated(CKG.providedBy))
         self.statuses = {
             reader.node(iri): status for iri, term in reader.statuses() if (status := text_of(term)) != "operational"
         }
-        self.it_powers = _numbers(reader, CKG.itPowerMW)
+        self.removed = {
+            node
+            for node, status in self.statuses.items()
+            if status in ABSENT_STATUSES and reader.kind(node) == "component"
+        }
+        """The components that are gone, and so contain nothing."""
+        self.it_powers = numbers(CKG.itPowerMW)
         # A facility's power includes its cooling, so it is no draw.
-        facilities, powers = _members(reader, axioms, CKG.Facility), _numbers(reader, INFRA.hasPowerCapacityMW)
+        facilities, powers = _members(reader, axioms, CKG.Facility), numbers(INFRA.hasPowerCapacityMW)
         self.draws = {node: power for node, power in powers.items() if node not in facilities} | self.it_powers
-        fp8, int8, bf16 = (_numbers(reader, one) for one in (CKG.fp8TFLOPS, CKG.int8TOPS, CKG.bf16TFLOPS))
+        fp8, int8, bf16 = map(numbers, (CKG.fp8TFLOPS, CKG.int8TOPS, CKG.bf16TFLOPS))
         self.throughputs = {n: dense_throughput(fp8.get(n), int8.get(n), bf16.get(n)) for n in (*fp8, *int8, *bf16)}
         self.models = _members(reader, axioms, CKG.Accelerator) | self.families.keys()
         self.models |= {link.object for links in self.families.values() for link in links}
@@ -115,17 +130,13 @@ class Facts:
         self.size = reader.size()
 
     def _installed(self, reader: Reader) -> dict[int, dict[int, Link]]:
-        """As in roll-ups, only users' links count: public sites and clusters overlap in ways that no source states."""
         superseded = {reader.node(iri) for iri, _ in reader.pairs(CKG.supersededBy)}
-        # The machines that a site hosts stand for its accelerators only where it states none of its own.
-        hosted = (link.turned() for links in self.hosts.values() for link in links if link.object not in self.stocks)
+        installation = Installation(reader.kind, self.statuses.get, superseded, self.designs)
+        hosted = (link.turned() for links in self.hosts.values() for link in links)
         installed: dict[int, dict[int, Link]] = {}
         for link in (*hosted, *(link for links in self.parts.values() for link in links)):
-            whole, part, status = link.subject, link.object, self.statuses.get(link.object)
-            is_there = part != whole and part not in superseded and status not in ABSENT_STATUSES
-            adds_to_it = status not in UNBUILT_STATUSES or self.statuses.get(whole) in UNBUILT_STATUSES
-            if is_there and adds_to_it and self.designs.isdisjoint((whole, part)) and reader.is_users(link):
-                installed.setdefault(whole, {})[part] = link
+            if installation.counts_in(link.object, link.subject) and reader.is_users(link):
+                installed.setdefault(link.subject, {})[link.object] = link
         return installed
 
 
@@ -139,12 +150,7 @@ def _members(reader: Reader, axioms: Axioms, of_class: str) -> set[int]:
     return {reader.node(iri) for narrower in sorted(axioms.subclasses(of_class)) for iri in reader.members(narrower)}
 
 
-def _numbers(reader: Reader, predicate: str) -> dict[int, float]:
-    found = ((iri, float_of(value)) for iri, value in reader.pairs(predicate))
-    return {reader.node(iri): number for iri, number in found if number is not None and number >= 0}
-
-
-def _stocks(reader: Reader, installed: dict[int, list[Link]]) -> dict[int, Stock]:
+def _stocks(reader: Reader, installed: dict[int, list[Link]], totals: dict[int, float]) -> dict[int, Stock]:
     models, numbers = dict(reader.pairs(CKG.acceleratorModel)), dict(reader.pairs(CKG.chipCount))
     counted: dict[int, dict[int, float]] = {}
     for iri, allocation in reader.pairs(CKG.hasChips):
@@ -162,7 +168,6 @@ def _stocks(reader: Reader, installed: dict[int, list[Link]]) -> dict[int, Stock
     for holder, chip in sorted(unlinked):
         stated = allocations.get(holder) or Link(holder, chip, Role(CKG.runsOn))
         installed.setdefault(holder, []).append(stated._replace(object=chip, relation=Role(CKG.runsOn)))
-    totals = _numbers(reader, INFRA.hasGPUCount)
     return {
         holder: Stock(
             totals.get(holder),
@@ -178,23 +183,31 @@ def _groups(
     reader: Reader, needs: dict[str, dict[int, list[Link]]], role_of: dict[Role, str]
 ) -> dict[int, list[Group]]:
     """This takes the groups' members out of `needs`."""
+
+    def linked(subject: int, role: str, among: Set[int]) -> list[Link]:
+        return one_to_each(link for link in needs[role].get(subject, ()) if link.object in among)
+
     members: dict[str, set[int]] = {}
     for group, member in reader.pairs(CKG.member):
         members.setdefault(group, set()).add(reader.node(str(member)))
     needed, relations = dict(reader.pairs(CKG.needed)), dict(reader.pairs(CKG.groupRole))
     groups: dict[int, list[Group]] = {}
+    taken: list[tuple[int, str, set[int]]] = []
     for link in reader.links(Role(CKG.hasRedundancyGroup)):
         iri = reader.iri(link.object)
         relation, own = Role(text_of(relations.get(iri)) or INFRA.dependsOn), members.get(iri, set())
         role = role_of[relation] if role_of.get(relation) in needs else INFRA.dependsOn
-        links = one_to_each(stated for stated in needs[role].get(link.subject, ()) if stated.object in own)
+        taken.append((link.subject, role, own))
+        if role == INFRA.dependsOn:
+            # A group that names no role is in the one that links to all its members.
+            role = next((one for one in SITE_ROLES if len(linked(link.subject, one, own)) == len(own)), role)
+            taken.append((link.subject, role, own))
+        links = linked(link.subject, role, own)
         links = links or [link._replace(object=member, relation=relation) for member in sorted(own)]
         if links:
             groups.setdefault(link.subject, []).append(Group(role, links, round(float_of(needed.get(iri)) or 1)))
-    for subject, own_groups in groups.items():
-        for role, grouped, _ in own_groups:
-            taken = {link.object for link in grouped}
-            needs[role][subject] = [link for link in needs[role].get(subject, ()) if link.object not in taken]
+    for subject, role, own in taken:
+        needs[role][subject] = [link for link in needs[role].get(subject, ()) if link.object not in own]
     return groups
 
 

@@ -74,10 +74,10 @@ class _Wiring:
         self._wire_targets()
         for whole, links in facts.parts.items():
             for link in links:
-                if link.object not in facts.designs and whole not in facts.designs:
+                if link.object not in facts.designs and whole not in facts.designs and whole not in facts.removed:
                     self._join(whole, link.object, (link.turned(),))
         for link in (link for links in facts.hosts.values() for link in links):
-            if link.subject not in facts.designs:
+            if link.subject not in facts.designs and link.object not in facts.removed:
                 self._join(link.object, link.subject, (link,))
         stating = {*facts.parts, *facts.groups, *facts.markets, *facts.designs}.union(*facts.needs.values())
         self._waiting += [(node, node, frozenset()) for node in sorted(stating, reverse=True)]

@@ -1,0 +1,128 @@
+"""Estates as users write them, in tables and in RDF: the roll-ups, the loads and the loss agree on what is where."""
+
+import pytest
+
+from tests.analysis.graphs import Asker, names
+from tests.ingest.building import CLUSTERS, tables
+
+ESTATE = """name,kind,status,owner,part_of,hosted_at,gpu_count,power_kw,power_limit_kw,powered_by,depends_on
+Counted Site,site,,Gridco,,,100,,,,
+Guest,cluster,,,,Counted Site,64,,,Guest PDU,
+Batch,cluster,,,,,,,,,
+b1,node,,,Batch,,8,,,,
+Job,service,,,Batch,,8,,,,Licence Server
+Placed Job,service,,,,Batch,,,,,
+Licence Server,service,,,,,,,,,
+Chat,service,,,,,,,,,Guest
+Backed Site,site,,,,,,,,Big UPS,
+Big UPS,ups,,,Backed Site,,,,,Mains; Diesel,
+Mains,feed,,,Backed Site,,,,15,,
+Diesel,generator,,,Backed Site,,,,,,
+s1,node,,,Backed Site,,8,20,,,
+Old Rack,rack,decommissioned,,,,,,,,
+Moved,cluster,,,,,,,,,
+m1,node,,,Moved; Old Rack,,8,,,,
+Standby,generator,,,,,,,,,
+Two Ways,cluster,,,,,8,,,Gridco; Standby,
+Two Of Three,cluster,,,,,8,,,,
+"""
+RELATIONS = "from,relation,to,needed\nTwo Of Three,powered by,Standby; Diesel; Gridco,2\n"
+PUBLIC = CLUSTERS + "".join(
+    f"Tern {n},Existing,Confirmed,,,50,50,France,Birdworks,2024-05-01,1,,,True\n" for n in range(12)
+)
+RDF = """@prefix : <http://example.org/> .
+:feeds owl:inverseOf ckg:poweredBy .
+:gpus a owl:DatatypeProperty ; rdfs:subPropertyOf infra:hasGPUCount .
+:Own a ckg:Cluster ; infra:hasPart :o1, :o2 .
+:o1 a ckg:Node ; :gpus 8 ; infra:hasPowerCapacityMW 0.01 .
+:o2 a ckg:Node ; infra:hasGPUCount 4 .
+:Strip a ckg:PDU ; :feeds :o1 ; ckg:powerLimitMW 0.005 .
+:Stating a ckg:Cluster ; :gpus 16 ; infra:hasPart :t1 .
+:t1 a ckg:Node ; infra:hasGPUCount 4 .
+:Cooled a ckg:Cluster ; infra:hasGPUCount 8 ; ckg:cooledBy :k1, :k2, :Chiller ;
+    ckg:hasRedundancyGroup [ ckg:member :k1, :k2 ; ckg:needed 1 ] .
+:k1 a ckg:CDU . :k2 a ckg:CDU . :Chiller a ckg:CDU .
+"""
+
+
+@pytest.fixture(scope="module")
+def graph(tmp_path_factory):
+    files = {"estate.csv": ESTATE, "links.csv": RELATIONS, "more.ttl": RDF, "gpu_clusters.csv": PUBLIC}
+    return Asker(tables=tables(tmp_path_factory.mktemp("estate"), files))
+
+
+def outage(graph, name, *targets, kind="cluster"):
+    """The accelerators of one facility that stop, and that are at risk."""
+    reply = graph.impact(id=targets[0], also=targets[1:], kind=kind)
+    item = next((item for item in reply.items if item.name == name), None)
+    return (round(item.outage_lost * item.gpu_count), round(item.outage_at_risk * item.gpu_count)) if item else None
+
+
+def is_warned(graph, text):
+    return any(text in finding.message for finding in graph.checks(severity="warning").items)
+
+
+def critical(graph, name):
+    query = f"SELECT ?name {{ ?s rdfs:label '{name}' ; ckg:criticallyDependsOn/rdfs:label ?name }}"
+    return {label for (label,) in graph.sparql(query)}
+
+
+def test_a_site_that_states_its_count_still_loses_the_cluster_that_it_hosts(graph):
+    assert outage(graph, "Counted Site", "Guest PDU", kind="site") == (64, 0)
+    assert critical(graph, "Counted Site") == {"Guest", "Guest PDU"}
+
+
+def test_a_service_holds_none_of_its_clusters_accelerators(graph):
+    assert (outage(graph, "Batch", "b1"), outage(graph, "Batch", "Licence Server")) == ((8, 0), None)
+    assert is_warned(graph, "Placed Job is only placed in Batch")
+
+
+def test_a_feed_inside_a_site_does_not_draw_on_the_ups_that_it_powers(graph):
+    loads = {item.name: item.load_mw for item in graph.components(part_of="Backed Site").items}
+    assert loads == {"Big UPS": 0.02, "Mains": 0.01, "Diesel": 0.01, "s1": None}
+    assert is_warned(graph, "Mains would carry 20 kW without Diesel")
+
+
+def test_a_retired_rack_is_no_point_of_failure(graph):
+    assert (critical(graph, "Moved"), outage(graph, "Moved", "Old Rack")) == ({"m1"}, None)
+    assert "Old Rack" not in names(graph.chokepoints(type="component"))
+    assert is_warned(graph, "Old Rack is decommissioned, but still holds m1.")
+
+
+@pytest.mark.parametrize("cluster", ["Two Ways", "Two Of Three"])
+def test_a_utility_and_a_generator_in_one_list_are_alternatives(graph, cluster):
+    assert [outage(graph, cluster, *lost) for lost in (["Gridco"], ["Standby"])] == [(0, 8), (0, 8)]
+    assert outage(graph, cluster, "Gridco", "Standby") == (8, 0)
+
+
+def test_a_users_own_properties_count_in_sums_and_loads_as_in_a_loss(graph):
+    assert (outage(graph, "Own", "Strip"), outage(graph, "Stating", "t1")) == ((8, 0), (4, 0))
+    assert critical(graph, "Own") == {"o1", "o2", "Strip"}
+    assert is_warned(graph, "Strip carries 10 kW, over its limit of 5 kW.")
+
+
+def test_the_members_of_a_group_that_names_no_role_are_not_alternatives_again(graph):
+    assert [outage(graph, "Cooled", one) for one in ("k1", "Chiller")] == [(0, 8), (8, 0)]
+
+
+def test_public_clusters_do_not_drown_the_figures_of_an_estate(graph):
+    reply = graph.impact(id="Guest PDU")
+    assert (reply.outage.total.gpu_count, reply.outage.unknown.gpu_count) == (1132, 1044)
+    own = reply.own.outage
+    assert (reply.own.count, own.lost.gpu_count, own.unknown.gpu_count, own.total.gpu_count) == (8, 64, 44, 132)
+    assert graph.impact(id="Gridco").own is None
+    assert graph.impact(id="Guest PDU", source=["estate"]).own is None
+
+
+def test_any_impact_names_the_services_that_stop(graph):
+    services = graph.impact(id="Guest PDU").services
+    assert ([one.name for one in services.lost.first], services.at_risk.count) == (["Chat"], 0)
+
+
+def test_points_of_failure_are_ranked_in_a_measure_that_the_estate_has(graph):
+    reply = graph.chokepoints(type="component")
+    assert (reply.measure, reply.items[0].name, graph.chokepoints().measure) == (
+        "gpu_count",
+        "Guest PDU",
+        "h100_equivalents",
+    )
