@@ -121,7 +121,7 @@ def test_components_and_services_are_listed_with_the_hazards(read):
 def test_a_page_shows_sums_over_parts_and_who_overruled_what(read):
     assert "Accelerators 32 derived: " in read("/id/Borealis").text
     chip = read("/id/Ascend 910C")
-    assert re.search("Samsung overruled .*? overruled by teardown ↗ No Samsung stacks", chip.text)
+    assert re.search("Samsung disagrees .*? overruled by teardown ↗ No Samsung stacks", chip.text)
     assert chip.href("teardown ↗") == "https://example.org/teardown"
 
 
