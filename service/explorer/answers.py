@@ -77,7 +77,7 @@ def answer(
         if "sort" in visit.given and given["sort"] != defaults.get("sort") and _orders_nothing(reply, given):
             # It came along from another kind, such as Rmax from HPC systems to sites.
             order = visit.given.pop("sort")[0]
-            return replace(answer(visit, function, of_page=of_page, **defaults), unknown_order=order)
+            return replace(answer(visit, function, wait=False, of_page=of_page, **defaults), unknown_order=order)
         return Answer(visit, question, given, reply)
     except ComputekgError as error:
         return Answer(visit, question, given, problem=problem_of(error))
@@ -88,7 +88,8 @@ def _orders_nothing(reply: Reply, given: Mapping[str, Any]) -> bool:
     rows = getattr(reply, "items", None)
     if not rows or given.get("offset", "0") != "0":
         return False
-    read = columns_of(type(rows[0])).get(given["sort"].removeprefix("-").replace(".", "_"))
+    shape: type = type(rows[0])
+    read = columns_of(shape).get(given["sort"].removeprefix("-").replace(".", "_"))
     return read is not None and read(rows[0]) is None
 
 

@@ -74,4 +74,5 @@ def _best_first(index: Index, nodes: Ints, scores: Floats, most: int) -> Ints:
     """The positions of the best matches. Of equal ones, the more prominent comes first."""
     keys = prominence(index)[nodes] - np.rint(scores * 1000) * index.directory.size
     few = np.argpartition(keys, most)[:most] if most < len(keys) else np.arange(len(keys))
-    return few[keys[few].argsort()]
+    best: Ints = few[keys[few].argsort()]
+    return best

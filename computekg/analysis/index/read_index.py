@@ -134,7 +134,7 @@ class Index:
         if not found:
             near = self.words.nearest(text, kinds)[: 4 * _SUGGESTIONS].tolist()
             names = list(dict.fromkeys(self.directory.names[node] for node in near))
-            what = " or ".join(kind.replace("_", " ") for kind in kinds) or "entity"
+            what = " or ".join(kind.replace("hpc_", "HPC ").replace("_", " ") for kind in kinds) or "entity"
             raise NotFoundError(f"No {what} has the id or name '{text:.200}'.", names[:_SUGGESTIONS])
         return found[0]
 

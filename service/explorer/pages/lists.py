@@ -20,6 +20,7 @@ from computekg.service.explorer.answers import PAGE_SIZE, Answer, answer, ask
 from computekg.service.explorer.columns import (
     CAPACITY,
     CHIPS,
+    COUNT,
     COUNTRY,
     NAME,
     OWNERS,
@@ -83,9 +84,13 @@ def facility_filters(visit: PageRequest) -> list[Control]:
 def facility_measures(visit: PageRequest) -> list[TableColumn]:
     """The first is what its kind is ranked by: the usual one, unless most facilities lack it and have another."""
     kind = next((kind for kind in _MEASURES_BY_KIND if kind == visit.value("kind").lower()), "cluster")
-    leading = leading_measure(ask(visit, totals, kind=kind).sum)
     measures = _MEASURES_BY_KIND[kind]
-    return measures if kind == "hpc_system" else sorted(measures, key=lambda measure: measure != leading)
+    if kind == "hpc_system":
+        return measures
+    whole = ask(visit, totals, kind=kind).sum
+    if (leading := leading_measure(whole)) == COUNT:
+        leading = min((*measures, *CAPACITY), key=lambda measure: getattr(whole.missing, measure.field))
+    return [leading, *(measure for measure in measures if measure != leading)][: len(measures)]
 
 
 def facilities_page(visit: PageRequest) -> Response:
@@ -134,13 +139,15 @@ def accelerators_page(visit: PageRequest) -> Response:
         *forms.RELEASED,
         Control("min_memory_gb", "Memory from (GB)", "Any"),
     ]
+    # It follows from the throughputs, and the table has no room for it unless it is sorted by it.
+    shown = [field for field in ACCELERATOR_FIELDS if field.name != "total_processing_performance"]
     efficiency = TableColumn("bf16_tflops_per_watt", "BF16 per watt", "number", "TFLOPS/W")
     return list_page(
         answer(visit, accelerators, limit=PAGE_SIZE, sort="-bf16_tflops"),
         "Accelerators",
         "GPUs, TPUs and other AI chips. Throughputs are dense peaks, without sparsity.",
         controls,
-        [NAME, TableColumn("vendor", "Vendor"), *columns_for(ACCELERATOR_FIELDS), efficiency],
+        [NAME, TableColumn("vendor", "Vendor"), *columns_for(shown), efficiency],
         comparable=True,
     )
 
