@@ -1,20 +1,19 @@
 """A query's syntax tree, by tree-sitter, whose nodes can be replaced in the text."""
 
 import re
-import sys
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
 from urllib.parse import urljoin
 
 import tree_sitter
+from tree_sitter_language_pack import get_language
 
 from computekg.rdf.terms import PREFIXES, RDF
 from computekg.sparql.tokens import tokens
 
 IRIS = ("iri_reference", "prefixed_name")
 
+_LANGUAGE = get_language("sparql")
 _DEEPEST = 250
 _WHOLE = frozenset((*IRIS, "namespace", "string", "blank_node_label", "boolean_literal", "path_inverse"))
 _TWO_WORDS = re.compile(r"\b(INSERT|DELETE)(\s+)(DATA|WHERE)\b", re.IGNORECASE)
@@ -126,7 +125,7 @@ class Syntax:
 
 def parse(text: str, base: str | None = None) -> Syntax | None:
     """None unless the text is a SPARQL 1.1 query or update, to the grammar's knowledge, and of a sane depth."""
-    tree = tree_sitter.Parser(_language()).parse(_masked(text)).root_node
+    tree = tree_sitter.Parser(_LANGUAGE).parse(_masked(text)).root_node
     try:
         return None if tree.has_error else Syntax(text, tree, base)
     except (RecursionError, ValueError):
@@ -161,16 +160,3 @@ def _masked(text: str) -> bytes:
         done = token.end()
     joined = _TWO_WORDS.sub(lambda found: f"{found[1]} {found[3]}".upper().ljust(len(found[0])), "".join(pieces))
     return joined.encode("ascii", errors="replace").replace(b"#", b"`")
-
-
-@cache
-def _language() -> tree_sitter.Language:
-    # The grammar's own package has no build for Python 3.13 or later; the large pack has the same grammar.
-    if sys.version_info >= (3, 13):
-        from tree_sitter_language_pack import get_language
-
-        return get_language("sparql")
-    import tree_sitter_sparql
-
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        return tree_sitter.Language(tree_sitter_sparql.language())
