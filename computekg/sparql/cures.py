@@ -24,7 +24,10 @@ def cure(syntax: Syntax, is_uniform: IsUniform) -> None:
     names_a_day = any(syntax.iri(node) in COARSE_DATES for node in syntax.all(*IRIS))
     for node in syntax.all("binary_expression"):
         sign = node.children[1].kind
-        if sign in ARITHMETIC:
+        if sign == "-" and _subtracts_dates(node, syntax, names_a_day):
+            left, right = (f"<{FUNCTION.firstMoment}>({side})" for side in node.children[::2])
+            node.replace(f"COALESCE({node}, {left} - {right})")
+        elif sign in ARITHMETIC:
             _cure_arithmetic(node)
         elif sign in _ORDERINGS:
             _cure_ordering(node, syntax)
@@ -34,7 +37,7 @@ def cure(syntax: Syntax, is_uniform: IsUniform) -> None:
         key = condition.children[-1].unbracketed()
         if _is_repeatable(key) and not _is_of_one_group(key, syntax, is_uniform):
             direction = "DESC" if condition.children[0].kind == "DESC" else "ASC"
-            condition.replace(f"{direction}({sort_group(str(key))}) {condition}")
+            condition.replace(f"{direction}({_sort_key(str(key))}) {condition}")
 
 
 def sort_group(key: str) -> str:
@@ -42,8 +45,25 @@ def sort_group(key: str) -> str:
 
     Within one of these groups it is one.
     """
-    other = f'CONCAT("2", STR(DATATYPE({key})), " ", LANG({key}), COALESCE(STR(TZ({key}) = ""), ""))'
-    return f'IF(isLiteral({key}), IF(isNumeric({key}), "1", {other}), "0")'
+    is_text = f'LANG({key}) != "" || DATATYPE({key}) = <{XSD.string}>'
+    other = f'CONCAT("value ", STR(DATATYPE({key})), COALESCE(STR(TZ({key}) = ""), ""))'
+    return f'IF(isLiteral({key}), IF(isNumeric({key}), "#number", IF({is_text}, "text", {other})), "")'
+
+
+def _sort_key(key: str) -> str:
+    """Dates of every type sort by their first moment, whose text falls between "#number" and "text"."""
+    moment = f"<{FUNCTION.firstMoment}>({key})"
+    of_date = f'IF(TZ({key}) = "", {moment}, IF(DATATYPE({key}) = <{XSD.dateTime}>, {key}, {moment}))'
+    return f"COALESCE({of_date}, {sort_group(key)})"
+
+
+def _subtracts_dates(node: Node, syntax: Syntax, names_a_day: bool) -> bool:
+    """The engine subtracts only like from like: not a day from a time, nor a time with no zone from one with."""
+    sides = node.children[::2]
+    unlike = names_a_day or any(_lacks_zone(side, syntax) for side in sides)
+    return (
+        unlike and all(_may_be_date(side, syntax) for side in sides) and _is_repeatable(node) and not _multiplies(node)
+    )
 
 
 def _cure_arithmetic(node: Node) -> None:

@@ -3,20 +3,19 @@
 import operator
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import datetime, time
 from decimal import ROUND_DOWN, Context, Decimal
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyoxigraph as ox
 
-from computekg.rdf.literals import FLOATING_TYPES, INTEGER_TYPES, NUMBER_TYPES
+from computekg.rdf.literals import FLOATING_TYPES, INTEGER_TYPES, NUMBER_TYPES, PartialDate
 from computekg.rdf.terms import XSD, Namespace
 
 FUNCTION = Namespace("urn:computekg:function:")
 ARITHMETIC = {"+": FUNCTION.add, "-": FUNCTION.subtract, "*": FUNCTION.multiply, "/": FUNCTION.divide}
-COARSE_DATES = {XSD.gYear: 4, XSD.gYearMonth: 7, XSD.date: 10}
-"""The length of each one's text, without a time zone."""
+COARSE_DATES = (XSD.gYear, XSD.gYearMonth, XSD.date)
 
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
@@ -32,8 +31,18 @@ _RANGE = {True: Decimal(2**63), False: _EXACT.scaleb(2**127, -18)}
 """Of its integers, and of its decimals."""
 _INTEGER = re.compile(r"[+-]?[0-9]+")
 _DECIMAL = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)")
-_DAY = re.compile(r"[0-9]{4}(-[0-9]{2}){0,2}")
-_NODES = {datatype: ox.NamedNode(datatype) for datatype in (XSD.integer, XSD.decimal, XSD.float, XSD.double)}
+_DATE_FORMS = {
+    datatype: re.compile(rf"([0-9]{{4}}{parts})(Z|[+-][0-9]{{2}}:[0-9]{{2}})?")
+    for datatype, parts in (
+        (XSD.gYear, ""),
+        (XSD.gYearMonth, "-[0-9]{2}"),
+        (XSD.date, "-[0-9]{2}-[0-9]{2}"),
+        (XSD.dateTime, "-[0-9]{2}-[0-9]{2}(?:T[0-9:.]+)?"),
+    )
+}
+_PRECISIONS = {XSD.gYear: "year", XSD.gYearMonth: "month", XSD.date: "day"}
+_NEW_YEAR = "0000-01-01T00:00:00"
+_NODES = {datatype: ox.NamedNode(datatype) for datatype in (XSD.integer, XSD.decimal, XSD.dateTime)}
 _SIGNS = {sign: ox.Literal(sign) for sign in (-1, 0, 1)}
 _ENGINE = ox.Store()
 
@@ -78,31 +87,48 @@ def _by_engine(sign: str, left: ox.Literal, right: ox.Literal) -> ox.Literal | N
     return value if isinstance(value, ox.Literal) else None
 
 
-def _compare_dates(left: object, right: object) -> ox.Literal | None:
-    """-1, 0 or 1, at the coarser precision of the two. A time with no zone is in UTC."""
-    if not isinstance(left, ox.Literal) or not isinstance(right, ox.Literal):
+class _Period(NamedTuple):
+    """The first and the last moment that a date can mean."""
+
+    first: datetime
+    last: datetime
+
+
+def period(term: object) -> _Period | None:
+    """None unless it is a valid time, day, month or year. With no zone it is in UTC."""
+    if not isinstance(term, ox.Literal) or not (form := _DATE_FORMS.get(term.datatype.value)):
         return None
-    types = left.datatype.value, right.datatype.value
-    if not all(datatype in COARSE_DATES or datatype == XSD.dateTime for datatype in types):
+    if not (parts := form.fullmatch(term.value)):
         return None
-    if length := min((COARSE_DATES[datatype] for datatype in types if datatype in COARSE_DATES), default=0):
-        one, other = left.value[:length], right.value[:length]
-        valid = len(one) == len(other) == length and _DAY.fullmatch(one) and _DAY.fullmatch(other)
-        return _SIGNS[(one > other) - (one < other)] if valid else None
     try:
-        first, second = (datetime.fromisoformat(term.value) for term in (left, right))
+        first = datetime.fromisoformat(parts[1] + _NEW_YEAR[len(parts[1]) :] + (parts[2] or "Z"))
     except ValueError:
         return None
-    first, second = (moment.replace(tzinfo=moment.tzinfo or UTC) for moment in (first, second))
-    return _SIGNS[(first > second) - (first < second)]
+    if not (precision := _PRECISIONS.get(term.datatype.value)):
+        return _Period(first, first)
+    return _Period(first, datetime.combine(PartialDate(first.date(), precision).last_day, time.max, first.tzinfo))
 
 
-def _of_two(function: Callable[[object, object], ox.Literal | None]) -> Callable[..., ox.Literal | None]:
+def _compare_dates(left: object, right: object) -> ox.Literal | None:
+    """-1, 0 or 1. A time is equal to the day, month or year that holds it."""
+    if not (one := period(left)) or not (other := period(right)):
+        return None
+    earlier = one.first < other.first and one.last < other.last
+    later = one.first > other.first and one.last > other.last
+    return _SIGNS[later - earlier]
+
+
+def _first_moment(term: object) -> ox.Literal | None:
+    return ox.Literal(span.first.isoformat(), datatype=_NODES[XSD.dateTime]) if (span := period(term)) else None
+
+
+def _taking(count: int, function: Callable[..., ox.Literal | None]) -> Callable[..., ox.Literal | None]:
     """A query can call them itself, with any arguments."""
-    return lambda *terms: function(*terms) if len(terms) == 2 else None
+    return lambda *terms: function(*terms) if len(terms) == count else None
 
 
 FUNCTIONS: dict[ox.NamedNode, Any] = {
-    **{ox.NamedNode(iri): _of_two(partial(_calculate, sign)) for sign, iri in ARITHMETIC.items()},
-    ox.NamedNode(FUNCTION.compareDates): _of_two(_compare_dates),
+    **{ox.NamedNode(iri): _taking(2, partial(_calculate, sign)) for sign, iri in ARITHMETIC.items()},
+    ox.NamedNode(FUNCTION.compareDates): _taking(2, _compare_dates),
+    ox.NamedNode(FUNCTION.firstMoment): _taking(1, _first_moment),
 }

@@ -1,18 +1,22 @@
-"""Hints on terms in our namespaces that the graph does not have: they match nothing, and say nothing."""
+"""Hints on what would match nothing in silence: unknown terms in our namespaces, and misspelt dates."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 
-from computekg.rdf.terms import PREFIXES
+import pyoxigraph as ox
+
+from computekg.rdf.terms import PREFIXES, XSD
 from computekg.sparql.database import Database
+from computekg.sparql.functions import period
 from computekg.sparql.parser import IRIS, Syntax
 
 _VOCABULARIES = ("ckg", "infra")
 _OURS = (*_VOCABULARIES, "id", "source", "graph")
 _USUAL_GUESSES = {"name": "rdfs:label", "label": "rdfs:label", "datacenter": "ckg:Site", "datacentre": "ckg:Site"}
 _BETWEEN_WORDS = re.compile(r"[-_]|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_DAY = re.compile("[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}")
 _MOST_HINTS = 5
 _MOST_CHECKED = 500
 
@@ -27,7 +31,20 @@ def hints(syntax: Syntax, database: Database | None) -> tuple[str, ...]:
         if name and not any(part.start <= node.start < part.end for part in unmatched):
             used[iri] = name
     unknown = (name for iri, name in used.items() if not _exists(iri, name, database))
-    return tuple(_hint(prefix, local, database) for prefix, local in islice(unknown, _MOST_HINTS))
+    of_terms = (_hint(prefix, local, database) for prefix, local in unknown)
+    return tuple(dict.fromkeys(islice(chain(of_terms, _of_dates(syntax)), _MOST_HINTS)))
+
+
+def _of_dates(syntax: Syntax) -> Iterator[str]:
+    for node in syntax.all("rdf_literal"):
+        text = node.children[0].written.strip("\"'")
+        if not _DAY.fullmatch(text):
+            continue
+        is_compared = node.parent and node.parent.kind == "binary_expression" and node.parent.of_kind("var")
+        if syntax.iri(node.children[-1]) == XSD.date and not period(ox.Literal(text, datatype=ox.NamedNode(XSD.date))):
+            yield f'"{text}" is not a day of the calendar, written as YYYY-MM-DD.'
+        elif is_compared and len(node.children) == 1 and not syntax.all("STR"):
+            yield f'"{text}" is text, which never compares with a date. For the date, write "{text}"^^xsd:date.'
 
 
 def _prefixed(iri: str) -> tuple[str, str] | None:

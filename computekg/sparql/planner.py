@@ -41,7 +41,7 @@ def plan(syntax: Syntax, count: Count, has_dataset: bool) -> None:
     """The counts are the default graph's, which resembles the named graphs well enough to break ties."""
     for group in syntax.all("group_graph_pattern"):
         for blocks in _runs(group):
-            if not 0 < len(patterns := _patterns(blocks, syntax)) <= _MOST_PATTERNS:
+            if not (patterns := _patterns(blocks, syntax)):
                 continue
             may_force = not has_dataset and _opens_query(blocks[0], group, syntax)
             if text := _planned(patterns, group if may_force else None, syntax, count):
@@ -57,11 +57,11 @@ def _runs(group: Node) -> Iterator[list[Node]]:
 
 
 def _patterns(blocks: Sequence[Node], syntax: Syntax) -> list[_Pattern]:
-    """None at all if the blocks hold a blank node, a list or an unknown prefix, or a constant subject.
+    """Empty if the blocks hold too many, a blank node, a list or an unknown prefix.
 
-    From that the engine starts well by itself.
+    Also if a subject is constant, since the engine then finds a good start by itself.
     """
-    patterns = []
+    patterns: list[_Pattern] = []
     for same_subject in (child for block in blocks for child in block.of_kind("triples_same_subject")):
         subject, properties = same_subject.children[0], same_subject.children[-1]
         if not subject.variable:
@@ -69,12 +69,13 @@ def _patterns(blocks: Sequence[Node], syntax: Syntax) -> list[_Pattern]:
         for verb, values in (each.children for each in properties.of_kind("property")):
             iri = syntax.iri(verb)
             for value in values.children[::2]:
-                if not (end := _term(value, syntax)):
+                if len(patterns) == _MOST_PATTERNS or not (end := _term(value, syntax)):
                     return []
                 patterns.append(
                     _Pattern(f"?{subject.variable}", f"<{iri}>", end, f"{subject} {verb} {value}", iri is None)
                 )
-    return list(dict.fromkeys(patterns))
+    # A repeated triple adds nothing, but a repeated path multiplies the rows.
+    return [each for at, each in enumerate(patterns) if each.is_path or each not in patterns[:at]]
 
 
 def _term(node: Node, syntax: Syntax) -> str | None:

@@ -179,7 +179,53 @@ def test_dates_compare_with_times(database, test, holds):
     assert ours(database, text) == expected
 
 
-@pytest.mark.parametrize("test", [f'{NEW_YEAR} > "2023"', f'{NEW_YEAR} > "soon"^^xsd:date', '5 < "2024"^^xsd:gYear'])
+@pytest.mark.parametrize(
+    ("test", "holds"),
+    [
+        ('"2024-01-01+05:00"^^xsd:date = "2024-01-01Z"^^xsd:date', False),
+        ('"2024-01-01T23:00:00-05:00"^^xsd:dateTime = "2024-01-02Z"^^xsd:date', True),
+        ('"2024-01-01T23:00:00-05:00"^^xsd:dateTime >= "2024-01-02"^^xsd:date', True),
+        ('"2024-01-02T04:00:00Z"^^xsd:dateTime = "2024-01-01-05:00"^^xsd:date', True),
+        ('"2024-02-29T23:59:59.5Z"^^xsd:dateTime = "2024-02"^^xsd:gYearMonth', True),
+        ('"2024-12"^^xsd:gYearMonth < "2025"^^xsd:gYear', True),
+        (f'{NEW_YEAR} < "9999-12-31"^^xsd:date', True),
+    ],
+)
+def test_dates_compare_across_zones(database, test, holds):
+    assert value(ours, database, test) == (TRUE if holds else FALSE)
+
+
+@pytest.mark.parametrize("earlier", ['"2023-12-30"^^xsd:date', '"2023-12-30T00:00:00"^^xsd:dateTime'])
+def test_a_day_can_be_subtracted_from_a_time(database, earlier):
+    assert value(plain, database, f"{NEW_YEAR} - {earlier}") != Literal("P2D", XSD.dayTimeDuration)
+    assert value(ours, database, f"{NEW_YEAR} - {earlier}") == Literal("P2D", XSD.dayTimeDuration)
+
+
+@pytest.mark.parametrize(
+    "ordered",
+    [
+        ['"A"@fr', '"a"@en', '"b"', '"c"@en', '"d"'],
+        [
+            *("5", '"2022"^^xsd:gYear', '"2023-01-01T00:00:00"^^xsd:dateTime', '"2023-06-01"^^xsd:date'),
+            *('"2024-01-01T03:00:00+05:00"^^xsd:dateTime', '"2023-12-31T23:00:00"^^xsd:dateTime', NEW_YEAR),
+            *('"2024-06"^^xsd:gYearMonth', '"9999-12-31"^^xsd:date', '"0 as text"', "true"),
+        ],
+    ],
+)
+def test_text_of_any_language_sorts_together_and_so_do_dates_of_any_type(database, ordered):
+    expected = [(value(plain, database, term),) for term in ordered]
+    text = f"SELECT ?o {{ VALUES ?o {{ {' '.join(Random(2).sample(ordered, len(ordered)))} }} }} ORDER BY "
+    assert ours(database, text + "?o") == expected
+    assert ours(database, text + "DESC(?o)") == expected[::-1]
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        *(f"{NEW_YEAR} > {other}" for other in ('"2023"', '"soon"^^xsd:date', '"2023-02-30"^^xsd:date')),
+        '5 < "2024"^^xsd:gYear',
+    ],
+)
 def test_what_is_no_date_does_not_compare_with_one(database, test):
     assert value(ours, database, test) is None
 

@@ -32,6 +32,11 @@ def database(tmp_path_factory):
         ("?s ckg:name ?n", "ckg:name is not in the ontology. Did you mean rdfs:label?"),
         ("?s ?p id:china", "id:china is not in the graph. Did you mean id:country-cn?"),
         ("?s ckg:qqqq ?o", "ckg:qqqq is not in the ontology."),
+        ('FILTER(?t < "2024-06-31"^^xsd:date)', '"2024-06-31" is not a day of the calendar, written as YYYY-MM-DD.'),
+        (
+            'FILTER(?t < "2024-06-30" || ?t < "2024-06-29"^^xsd:date)',
+            '"2024-06-30" is text, which never compares with a date. For the date, write "2024-06-30"^^xsd:date.',
+        ),
     ],
 )
 def test_an_unknown_term_gets_the_near_name(database, pattern, hint):

@@ -104,6 +104,12 @@ def test_the_selective_pattern_comes_first(databases, written, planned):
     assert rewritten(databases[0], f"ASK {{ {written} }}").startswith(f"ASK {{ {planned or written}")
 
 
+def test_a_repeated_path_still_multiplies_the_rows(databases):
+    text = "SELECT * { ?a a :Common ; :size 4 ; :owner/^:owner ?b, ?b }"
+    assert rewritten(databases[0], text).count(":owner/^:owner") == 2
+    assert Counter(ours(databases[0], text)) == Counter(plain(databases[0], text))
+
+
 def test_large_patterns_are_scanned_unless_a_few_rows_would_do(databases):
     text = "SELECT * { ?a a :Common ; :size ?n OPTIONAL { ?a :link ?b } }"
     assert rewritten(databases[0], text + " LIMIT 1") == text + " LIMIT 1"
