@@ -128,11 +128,6 @@ class Links:
         return Links(self.values, self.keys)
 
     @cached_property
-    def distinct_keys(self) -> list[int]:
-        keys: list[int] = np.flatnonzero(np.bincount(self.keys)).tolist()
-        return keys
-
-    @cached_property
     def _starts(self) -> memoryview:
         return np.concatenate(([0], np.cumsum(np.bincount(self.keys)))).astype(np.int32).data
 

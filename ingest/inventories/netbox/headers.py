@@ -89,7 +89,7 @@ _SIGNATURES = (
     ),
     _Signature(
         "sites",
-        "name facility region tenant|name slug status|name slug facility|name slug timezone",
+        "name status facility region tenant description|name slug status|name slug facility|name slug timezone",
         "facility region group asn asns asncount timezone physicaladdress shippingaddress latitude longitude devices "
         "contactname contactphone contactemail",
     ),

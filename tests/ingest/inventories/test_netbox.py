@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from computekg.ingest.inventories.netbox.headers import table_of
 from computekg.ingest.readers.options import ReadOptions
 from computekg.ingest.reading import read_inputs
 from computekg.rdf.terms import CKG, INFRA, RDF
@@ -187,3 +188,9 @@ def test_power_before_a_word_for_a_node_makes_no_pdu(tmp_path):
     rows = "".join(f"{name},Active,Leeds,,,{role},Acme,Z\n" for name, role in roles.items())
     built = estate(tmp_path, {"devices.csv": DEVICES + rows})
     assert (built.typed(CKG.Node), built.typed(CKG.PDU)) == (["a", "b"], ["c", "d"])
+
+
+def test_a_few_columns_like_netboxs_are_the_users_own_unless_the_file_is_named_as_netbox_does():
+    few = ["Name", "Facility", "Region", "Tenant"]
+    assert (table_of(few, "labs.csv"), table_of(few, "netbox_sites.csv")) == (None, "sites")
+    assert table_of([*few, "Status", "Description"], "labs.csv") == "sites"
