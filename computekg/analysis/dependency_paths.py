@@ -10,7 +10,8 @@ from computekg.analysis.index.losses import losses
 from computekg.analysis.index.read_index import Index
 from computekg.ontology.kinds import FACILITY_KINDS
 from computekg.rdf.terms import CKG, INFRA
-from computekg.reasoner.loss.links import Link, Path
+from computekg.reasoner.loss.links import Link, Path, is_model_labelled
+from computekg.reasoner.loss.paths import Paths
 from computekg.reasoner.owl.expressions import Role
 
 
@@ -52,7 +53,26 @@ def grounds_for(index: Index, node: int, predicate: str, target: int, setting: S
         leaving = ChainMap(_links_on(index, node, standard, day), graph.leaving) if day else None
         if path := graph.path(node, target, leaving):
             return Grounds(path, is_harmless=can_lose and not harm)
+    if index.directory.kinds[node] == "buildout":
+        harm = harm or _through_members(index, node, paths, setting)
     return Grounds(harm) if harm else None
+
+
+def _through_members(index: Index, buildout: int, paths: Paths, setting: Setting) -> Path | None:
+    """A loss can reach a buildout's facilities by a market or a country, which no chain of dependencies shows."""
+    known, found = losses(index), []
+    for link in _to_members(index, buildout, setting.evidence, setting.day):
+        portions = known.network.holders.portions(link.object, known.stock_on(link.object, setting.day))
+        if path := paths.of(link.object, portions):
+            found.append((link, *path))
+    return min(found, key=lambda path: (is_model_labelled(path), len(path)), default=None)
+
+
+def _to_members(index: Index, buildout: int, evidence: str, day: date | None) -> list[Link]:
+    members = members_of(index, buildout, day=day)
+    counted = {members.table.nodes[at] for at in members.counted.mask.nonzero()[0]} if members else set()
+    links = index.links.of(CKG.inBuildout, sourced=evidence == "sourced")
+    return [link.turned() for link in links if link.object == buildout and link.subject in counted]
 
 
 def _in_scenario(index: Index, node: int, target: int, setting: Setting) -> Path | None:
@@ -82,9 +102,6 @@ def _links_on(index: Index, node: int, evidence: str, day: date) -> dict[int, li
         for position, stock in known.capacity(kind, day).stocks.items()
     }
     if index.directory.kinds[node] == "buildout":
-        members = members_of(index, node, day=day)
-        counted = {members.table.nodes[at] for at in members.counted.mask.nonzero()[0]} if members else set()
-        links = index.links.of(CKG.inBuildout, sourced=evidence == "sourced")
-        own = [link.turned() for link in links if link.object == node and link.subject in counted]
+        own = _to_members(index, node, evidence, day)
         changed[node] = [*kept(node, {Role(CKG.inBuildout, backwards=True)}), *own]
     return changed

@@ -188,6 +188,23 @@ class _Served:
 _served = kept(_Served)
 
 
+def _why_harmless(index: Index, target: int) -> str | None:
+    """Without this, a missing link would read as proof that the target can go."""
+    network, kind, name = losses(index).network, index.directory.kinds[target], index.directory.names[target]
+    facts = network.facts
+    if kind in FACILITY_KINDS or target in facts.models or target in facts.stocks or target in facts.draws:
+        return None
+    if target in network.consumers or _served(index).without_share.get(target):
+        return None
+    if target in network.as_target and len(network.consumers[network.as_target[target]]) > 1:
+        return None
+    if status := facts.statuses.get(target):
+        return f"{name} is {status}, so nothing counts on it."
+    return f"Nothing is stated to need {name}." + (
+        " A facility does not need its owner or its users." if kind == "organization" else ""
+    )
+
+
 def _notes(index: Index, scenario: Scenario) -> Iterator[str]:
     served, names = _served(index), index.directory.names
 
@@ -195,6 +212,8 @@ def _notes(index: Index, scenario: Scenario) -> Iterator[str]:
         return "; ".join(sorted({names[node] for node in nodes}))
 
     for target in scenario.targets:
+        if reason := _why_harmless(index, target):
+            yield reason
         if inputs := served.without_share.get(target):
             yield f"No market share of {names[target]} is known for these, so they add no figure: {listed(inputs)}."
         if inputs := served.not_needed.get(target):

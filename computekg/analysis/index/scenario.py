@@ -8,7 +8,7 @@ from computekg.rdf.terms import CKG
 from computekg.rdf.walks import reachable
 from computekg.reasoner.loss.evaluation import Blend, Loss, evaluate, of_blend
 from computekg.reasoner.loss.facts import MAKER_ROLES, ROLES, SITE_ROLES
-from computekg.reasoner.loss.links import is_model_labelled
+from computekg.reasoner.loss.links import is_model_labelled, objects_of
 from computekg.reasoner.loss.network import Network
 from computekg.reasoner.loss.paths import Paths
 
@@ -31,6 +31,8 @@ class Doubt(NamedTuple):
     countries: bool
     """Where those suppliers are based."""
     sourced: bool
+    families: frozenset[int] = frozenset()
+    """Which variant its chips are, if they are of one of these."""
 
 
 class Roles:
@@ -79,7 +81,9 @@ class Roles:
         roles = [role for role in doubt.roles if role in MAKER_ROLES]
         if not blend or (doubt.sourced and any(labelled for _, labelled in blend)):
             return doubt.models or bool(roles)
-        return any(model not in self.known(role, doubt) for role in roles for model, _ in blend)
+        models = [model for model, _ in blend]
+        is_vague = not doubt.families.isdisjoint(models)
+        return is_vague or any(model not in self.known(role, doubt) for role in roles for model in models)
 
 
 class Scenario:
@@ -122,7 +126,10 @@ class Scenario:
     def _doubt(self, loss: Loss, roles: Sequence[str]) -> Doubt:
         reached = tuple(role for role in roles if not loss.exposed.keys().isdisjoint(self._roles.suppliers[role]))
         models = not loss.exposed.keys().isdisjoint(self._network.facts.models)
-        return Doubt(reached, models, self._with_country, self.sourced)
+        families = (
+            reachable(self.targets, objects_of(self._network.facts.families)).keys() - self.targets if models else ()
+        )
+        return Doubt(reached, models, self._with_country, self.sourced, frozenset(families))
 
     def supply_of_chips(self, models: Iterable[int] = (), vendor: int | None = None) -> Shares:
         """For chips that no facility holds: of one of these models, or else of no known model by this vendor."""

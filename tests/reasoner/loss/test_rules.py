@@ -17,6 +17,12 @@ def graph():
     public.add("accelerator", "Kestrel", designedBy="Birdco", fabricatedBy="Fabco", fp8_tflops=300, bf16_tflops=150)
     public.add("accelerator", "Lark", designedBy="Songco", fabricatedBy="Rivalfab", bf16_tflops=100)
     public.add("accelerator", "Wren")
+    for variant in ("Swift SXM", "Swift PCIe"):
+        public.add("accelerator", variant, designedBy="Swiftco", fabricatedBy="Swiftfab", requires="Resin")
+    public.add("input", "Resin")
+    public.add("organization", "Swiftfab", basedIn="Norway")
+    own.add("hpc_system", "Family", gpu_count=7, chips={"Swift": 7})
+    own.add("hpc_system", "Sibling", gpu_count=5, chips={"Swift PCIe": 5}, inBuildout="Flock", ownedBy="Landlord")
     design = public.add("component", "Aviary", hasPart=["Kestrel", "Backplane"], chips={"Kestrel": 72})
     for part in (design, public.add("component", "Backplane", designedBy="Linkco")):
         part.add(RDF.type, CKG.Design)
@@ -141,3 +147,27 @@ def test_chips_outside_any_facility(graph):
         (0, 0, 0),
         (0, 0, 1),
     ]
+
+
+def test_chips_known_only_by_family_are_unknown_when_a_variant_is_lost(graph):
+    reply = graph.impact(id="Swift SXM", kind="hpc_system")
+    assert [(h.lost.gpu_count, h.unknown.gpu_count) for h in (reply.outage, reply.supply)] == [(0, 7), (0, 7)]
+
+
+def test_a_target_that_nothing_needs_is_noted(graph):
+    notes = [" ".join(graph.impact(id=target).notes[1:]) for target in ("Landlord", "Spare", "Fabco", "Norway", "t2")]
+    assert [note.partition(".")[0] for note in notes] == [
+        "Nothing is stated to need Landlord",
+        "Spare is offline, so nothing counts on it",
+        *[""] * 3,
+    ]
+
+
+def test_an_input_with_no_known_provider_is_not_taken_to_have_several(graph):
+    (resin,) = graph.chokepoints(kind="hpc_system", type="input").items
+    assert (resin.supply.lost.gpu_count, resin.several_providers) == (5, False)
+
+
+def test_why_follows_a_loss_to_a_buildout_through_its_facilities(graph):
+    reply = graph.why(subject="Flock", relation="dependsOn", object="Norway")
+    assert {fact.object_name for fact in reply.facts} == {"Flock", "Sibling", "Swift PCIe", "Swiftfab", "Norway"}
