@@ -60,9 +60,9 @@ class Session:
     def run(self, query: Query, limits: Limits | None = None) -> QueryResult:
         return self.pool.run(self.snapshot, query, limits, self._keep_open)
 
-    async def run_async(self, query: Query) -> QueryResult:
+    async def run_async(self, query: Query, limits: Limits | None = None) -> QueryResult:
         """Cancelling this stops the work."""
-        return await self.pool.run_async(self.snapshot, query, self._keep_open)
+        return await self.pool.run_async(self.snapshot, query, self._keep_open, limits)
 
     def bind(self, stored: StoredQuery, arguments: Arguments) -> str:
         """A stored query's SPARQL, with the names in its arguments looked up."""

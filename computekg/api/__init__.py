@@ -9,5 +9,5 @@ from computekg.api.querying import Querying
 from computekg.api.updating import Updating
 
 
-class KnowledgeGraph(Answers, Checking, Commits, History, Querying, Updating, Exporting):
+class KnowledgeGraph(Answers, Checking, Commits, Querying, Updating, Exporting, History):
     """A store. Each call sees the newest commit; the first call on a missing store creates it, as `init` does."""

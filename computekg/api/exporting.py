@@ -7,7 +7,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, overload
 
-from computekg.api.handle import Handle, PathName
+from computekg.api.handle import PathName
+from computekg.api.history import History
 from computekg.errors import ParameterError
 from computekg.extras import require_extra
 from computekg.limits import Limits
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 _FORMAT_OF_SUFFIX = {".owl": "rdfxml", ".rdf": "rdfxml", ".jsonld": "jsonld", ".nt": "ntriples", ".nq": "nquads"}
 
 
-class Exporting(Handle):
+class Exporting(History):
     @overload
     def export(
         self, output: None = None, *, format: str | None = None, expectations: bool = False, at: str | None = None
@@ -79,9 +80,10 @@ class Exporting(Handle):
     def mcp(self, **limits: float | None) -> None:
         """Serves the questions and SPARQL to an MCP client on standard input and output, until the client leaves."""
         require_extra("mcp", "`computekg mcp`")
-        from computekg.service.mcp.server import serve_mcp
+        from computekg.service.mcp.server import Store, serve_mcp
 
-        serve_mcp(self._session, Limits.from_environment(**limits))
+        store = Store(lambda at: self._read_at(at)._session(), lambda: self._store().tags(), self.diff)
+        serve_mcp(store, Limits.from_environment(**limits))
 
     def publish(
         self,

@@ -85,14 +85,17 @@ class QueryPool:
         with self._queued(snapshot, self._job(snapshot, query, limits or self.limits, keep_open)) as pending:
             return pending.result()
 
-    async def run_async(self, snapshot: Snapshot, query: Query, keep_open: bool = True) -> QueryResult:
+    async def run_async(
+        self, snapshot: Snapshot, query: Query, keep_open: bool = True, limits: Limits | None = None
+    ) -> QueryResult:
         """Cancelling this stops the work."""
         import asyncio  # Slow to import, and the command line never needs it.
 
-        with self._queued(snapshot, self._job(snapshot, query, self.limits, keep_open)) as pending:
+        limits = limits or self.limits
+        with self._queued(snapshot, self._job(snapshot, query, limits, keep_open)) as pending:
             answer = asyncio.wrap_future(pending)
             try:
-                patience = max(2 * self.limits.query_timeout, SHORTEST_PATIENCE)
+                patience = max(2 * limits.query_timeout, SHORTEST_PATIENCE)
                 await asyncio.wait([answer], timeout=patience)
                 if pending.cancel():
                     raise LimitError(

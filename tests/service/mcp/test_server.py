@@ -4,6 +4,7 @@ import asyncio
 import json
 import sys
 
+import psutil
 import pytest
 from mcp import Client, StdioServerParameters
 
@@ -56,6 +57,9 @@ def test_which_uk_clusters_depend_on_tsmc_and_why(full_store):
         assert many["total"] > 400 and many["shortened"]["items"].startswith(f"the first {len(many['items'])} of")
         assert many["coverage"] and many["credits"]
         assert (await ask(client, "entity", id="TSMC"))["name"] == "TSMC"
+        assert len((await ask(client, "facilities", limit=None))["items"]) == 10
+        years = await ask(client, "series")
+        assert len(years["items"]) == years["total"] > 10
 
     talk(full_store, conversation)
 
@@ -66,7 +70,7 @@ def test_it_offers_each_question_sparql_and_the_ontology_and_only_reads(tmp_path
 
     async def conversation(client):
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-        assert tools.keys() == {*QUESTIONS, "sparql"}
+        assert tools.keys() == {*QUESTIONS, "sparql", "tags", "diff"}
         assert all(tool.annotations.read_only_hint for tool in tools.values())
         assert tools["why"].input_schema["required"] == ["subject", "relation", "object"]
         (resource,) = (await client.list_resources()).resources
@@ -83,6 +87,38 @@ def test_it_offers_each_question_sparql_and_the_ontology_and_only_reads(tmp_path
         assert (await ask(client, "totals"))["sum"]["gpu_count"] == 8
 
     talk(tmp_path / "store", conversation, "--query-timeout", "2")
+
+
+def test_it_answers_from_tags_and_a_cancelled_query_stops(tmp_path):
+    store = tmp_path / "store"
+    with computekg.open(store) as graph:
+        graph.init(empty=True)
+        graph.ingest(written(tmp_path, "lab.csv", "name,gpu_count\nLab,8\n"))
+        graph.tag("march")
+        graph.ingest(written(tmp_path, "shed.csv", "name,gpu_count\nShed,4\n"))
+
+    async def conversation(client):
+        counts = "SELECT ?n { ?c infra:hasGPUCount ?n }"
+        await ask(client, "sparql", query=counts)
+        (server,) = (child for child in psutil.Process().children() if str(store) in child.cmdline())
+        (worker,) = server.children()
+        runaway = "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l }"
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(client.call_tool("sparql", {"query": runaway}), 1)
+        assert len((await ask(client, "sparql", query=counts))["rows"]) == 2
+        worker.wait(30)
+
+        assert [(tag["name"], tag["commit"]) for tag in (await ask(client, "tags"))["items"]] == [("march", 2)]
+        for at, count in (("march", 8), (None, 12), (2, 8)):
+            assert (await ask(client, "totals", at=at))["sum"]["gpu_count"] == count
+        assert "no tag 'may'" in await refusal(client, "totals", at="may")
+        changed = await ask(client, "diff", a="march")
+        assert [(item["change"], item["name"]) for item in changed["items"]] == [("added", "Shed")]
+        assert changed["totals"][0]["change"]["gpu_count"] == 4
+        assert (await ask(client, "sparql", query=counts, at="march"))["rows"] == [{"n": 8}]
+        assert "hasGPUCount" in (await ask(client, "sparql", query=counts.replace("GPU", "Gpu")))["hints"][0]
+
+    talk(store, conversation, "--query-timeout", "600")
 
 
 def test_a_long_reply_loses_items_but_no_link_of_a_path():
