@@ -1,5 +1,7 @@
 """The limit on how much a commit may infer. A chain of N links alone gives N²/2 dependencies."""
 
+import math
+
 from computekg.errors import LimitError
 from computekg.ingest.build.assemble import Build, assemble, reason
 from computekg.ingest.build.provenance import Provenance
@@ -20,17 +22,19 @@ def build_within(
     limits: Limits | None, record: Record, store: LocalStore, progress: Progress
 ) -> tuple[Build, Provenance, NumberedDataset]:
     """With the stated facts set aside. A store that is past the limit already is not held to it."""
-    assembly = assemble(record, progress)
-    graphs = stated_facts(assembly)
-    if limits is None:
-        return reason(assembly, progress), assembly.provenance, graphs
-    try:
-        return reason(assembly, progress, _most(limits, record)), assembly.provenance, graphs
-    except RunawayError as runaway:
-        if not _is_past(limits, store):
-            raise _refusal(limits, record, runaway.predicate) from None
-    del assembly, graphs
-    return build_within(None, record, store, progress)
+
+    def attempt(most_inferred: float) -> tuple[Build, Provenance, NumberedDataset]:
+        assembly = assemble(record, progress)
+        graphs = stated_facts(assembly)
+        return reason(assembly, progress, most_inferred, limits), assembly.provenance, graphs
+
+    if limits is not None:
+        try:
+            return attempt(_most(limits, record))
+        except RunawayError as runaway:
+            if not _is_past(limits, store):
+                raise _refusal(limits, record, runaway.predicate) from None
+    return attempt(math.inf)
 
 
 def _stated(record: Record) -> int:

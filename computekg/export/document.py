@@ -11,8 +11,9 @@ from computekg.export.mark import EXPORT_IRI, export_version_iri, mark_triples
 from computekg.export.owl import declarations, in_owl, says_something
 from computekg.ontology.documents import ONTOLOGY_IRI, ontology_triples
 from computekg.rdf.literals import literal
-from computekg.rdf.terms import CKG, DCTERMS, INFERRED_GRAPH, ONTOLOGY_GRAPH, OWL, PROV, RDF, RDFS
+from computekg.rdf.terms import CKG, DCTERMS, INFERRED_GRAPH, ONTOLOGY_GRAPH, OWL, PROV, RDF, RDFS, SH
 from computekg.rdf.triples import Graph, Term, Triple, is_blank
+from computekg.rdf.walks import reachable
 from computekg.store.backend import Snapshot
 
 # RDF/XML names a node's element after its first type, and these always make a valid name.
@@ -23,7 +24,7 @@ def write_export(snapshot: Snapshot, form: str, out: BinaryIO, expectations: boo
     if form not in FORMS:
         raise ParameterError("format", f"'{form}' is none of {', '.join(FORMS)}")
     ontology = [triple for triple in ontology_triples(expectations) if triple[0] != ONTOLOGY_IRI]
-    graph = Graph(chain(ontology, map(in_owl, _facts(snapshot))))
+    graph = Graph(chain(ontology, map(in_owl, _without_shapes(list(_facts(snapshot))))))
     graph.update(declarations(graph))
     for types in graph.by_predicate[RDF.type].values():
         types.discard(RDF.Property)  # OWL has no such type, and the declarations now say which kind it is.
@@ -48,6 +49,20 @@ def _facts(snapshot: Snapshot) -> Iterator[Triple]:
             continue
         if predicate not in (OWL.imports, OWL.versionIRI) and (predicate, value) != (RDF.type, OWL.Ontology):
             yield str(subject), str(predicate), value
+
+
+def _without_shapes(triples: list[Triple]) -> list[Triple]:
+    """SHACL is not OWL 2 DL, and Protégé drops its lists, so a shape would come back from it with another meaning."""
+    shacl = {(s, p, o) for s, p, o in triples if (o if p == RDF.type and isinstance(o, str) else p).startswith(SH.base)}
+    if not shacl:
+        return triples
+    inner: dict[Term, list[Term]] = {}
+    for subject, _, value in triples:
+        if is_blank(subject) and is_blank(value):
+            inner.setdefault(subject, []).append(value)
+    blanks: set[Term] = {node for subject, _, value in shacl for node in (subject, value) if is_blank(node)}
+    blanks.update(reachable(blanks, inner))
+    return [triple for triple in triples if triple not in shacl and triple[0] not in blanks]
 
 
 def _by_subject(graph: Graph, first: Iterable[str]) -> list[Triple]:

@@ -23,6 +23,7 @@ from computekg.ingest.identity.places import tell_apart
 from computekg.ingest.identity.unmatched import unmatched_names
 from computekg.ingest.inventories.building import gone_but_named, with_inventories
 from computekg.ingest.sources.registry import completed
+from computekg.limits import Limits
 from computekg.ontology.documents import ontology_triples
 from computekg.progress import Progress, silent
 from computekg.rdf import terms
@@ -95,7 +96,9 @@ def assemble(record: Record, progress: Progress = silent) -> Assembly:
     return Assembly(resolution, derived, provenance, vocabulary, identities, warnings)
 
 
-def reason(assembly: Assembly, progress: Progress = silent, most_inferred: float = math.inf) -> Build:
+def reason(
+    assembly: Assembly, progress: Progress = silent, most_inferred: float = math.inf, limits: Limits | None = None
+) -> Build:
     """Infers and checks. This grows the assembly's graph into the default graph."""
     progress("Inferring", 0, None)
     graph, provenance = assembly.graph, assembly.provenance
@@ -109,7 +112,7 @@ def reason(assembly: Assembly, progress: Progress = silent, most_inferred: float
     graph.update(placed)
     progress("Checking", 0, None)
     found = chain(
-        check(graph, axioms, provenance),
+        check(graph, axioms, provenance, limits),
         # A value that lost is checked too, or removing the source that beat it would be refused.
         *(check_values(lost, axioms, provenance.of(claims)) for claims, lost in assembly.resolution.lost.items()),
         assembly.resolution.disagreements,

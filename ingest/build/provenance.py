@@ -9,7 +9,7 @@ from computekg.ingest.build.unnamed import Unnamed
 from computekg.ingest.identity.registry import Entity
 from computekg.rdf.literals import literal, plain_text
 from computekg.rdf.terms import CKG, DCTERMS, RDF, RDFS, XSD, local_name, source_graph
-from computekg.rdf.triples import Literal, Term, Triple
+from computekg.rdf.triples import Literal, Term, Triple, is_blank
 from computekg.reasoner.check.findings import Finding, Origin, Severity
 from computekg.store.record import EditionBasis, Source
 
@@ -60,7 +60,7 @@ class Provenance:
         return self._homes[node]
 
     def _home(self, node: str) -> Origin | None:
-        naming = [claims for claims in self.claims if claims.names(node)]
+        naming = [c for c in self.claims if c.names(node) or (is_blank(node) and c.speaks_of(node))]
         best = next((claims for claims in naming if claims.describes(node)), naming[0] if naming else None)
         return Origin(best.source.name, best.first_row(node)) if best else None
 

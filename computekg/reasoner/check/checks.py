@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Set
 from typing import TypeGuard
 
+from computekg.limits import Limits
 from computekg.rdf.terms import SH, XSD, local_name
 from computekg.rdf.triples import Graph, Literal, Term, is_blank, ntriples
 from computekg.reasoner.check.cycles import part_cycles, requirement_cycles
@@ -22,14 +23,14 @@ from computekg.reasoner.owl.signature import is_reserved
 from computekg.reasoner.owl.wording import link
 
 
-def check(graph: Graph, axioms: Axioms, evidence: StatementOrigins) -> list[Finding]:
+def check(graph: Graph, axioms: Axioms, evidence: StatementOrigins, limits: Limits | None = None) -> list[Finding]:
     """The findings of a graph that already holds its inferences: contradictions, then gaps, then warnings."""
     checker = _Checker(graph, axioms, evidence)
     contradictions = checker.contradictions()
     return [
         *contradictions,
         *checker.gaps(contradictions),
-        *shape_findings(checker.tracer),
+        *shape_findings(checker.tracer, limits),
         *requirement_cycles(checker.tracer),
         *(_not_handled(axiom, evidence) for axiom in axioms.rules.unhandled),
     ]

@@ -1,7 +1,9 @@
 """Findings from a user's own SHACL shapes. pySHACL applies them in a capped child process that has no network."""
 
+import re
 from collections.abc import Iterator
 from contextlib import closing
+from difflib import get_close_matches
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -9,9 +11,10 @@ from computekg.child import Child, ChildStoppedError
 from computekg.errors import ComputekgError
 from computekg.extras import has_extra, how_to_install
 from computekg.limits import MB, Limits
-from computekg.rdf.terms import OWL, RDF, RDFS, SH, local_name
-from computekg.rdf.triples import Graph, Term, Triple, is_blank
+from computekg.rdf.terms import CKG, INFRA, OWL, RDF, RDFS, SH, compact, local_name
+from computekg.rdf.triples import Graph, Triple, is_blank
 from computekg.reasoner.check.findings import Finding, Origin, Severity
+from computekg.reasoner.check.shape_wording import ShapeWording
 from computekg.reasoner.check.tracing import Check, Tracer, place
 from computekg.reasoner.owl.expressions import Role
 from computekg.reasoner.owl.wording import term_name
@@ -21,16 +24,19 @@ if TYPE_CHECKING:
 
 TARGETS = (SH.targetClass, SH.targetNode, SH.targetSubjectsOf, SH.targetObjectsOf, SH.target)
 _SPARQL = (SH.select, SH.ask)
+_VOCABULARIES = {SH.base: "SHACL", CKG.base: "the ontology", INFRA.base: "the ontology"}
+_WORD = re.compile(r"[^\s<>\"'(]*[\w/]")
 
 
-def shape_findings(tracer: Tracer) -> Iterator[Finding]:
+def shape_findings(tracer: Tracer, limits: Limits | None) -> Iterator[Finding]:
     shapes = _shapes_in(tracer.extent.graph)
     roots = _roots(shapes)
     if not has_extra("shacl"):
         fix = f"{how_to_install('shacl')}. Then ingest its file again with --force."
         yield from (_unapplied(Severity.WARNING, root, "it needs the `shacl` extra", fix, tracer) for root in roots)
     elif roots:
-        with closing(_Validation(shapes, tracer, Limits.from_environment())) as validation:
+        yield from _unknown_terms(shapes, tracer)
+        with closing(_Validation(shapes, tracer, limits or Limits.from_environment())) as validation:
             for root in roots:
                 yield from validation.findings(root)
 
@@ -58,9 +64,29 @@ def _roots(shapes: Graph) -> list[Triple]:
     return [found[shape] for shape in sorted(found)]
 
 
+def _unknown_terms(shapes: Graph, tracer: Tracer) -> Iterator[Finding]:
+    """A validator passes over a misspelt term in silence, and the shape then checks less than its author thinks."""
+    import rdflib
+
+    graph = tracer.extent.graph
+    known = {*map(str, dir(rdflib.SH)), *graph.pairs(RDF.type), *graph.by_predicate.keys() - shapes.by_predicate.keys()}
+    statements = (triple for triple in shapes if triple[1].startswith(SH.base) or triple[1] == RDF.type)
+    uses = {term: triple for triple in sorted(statements, key=str) for term in triple[1:] if isinstance(term, str)}
+    # `dir` leaves out the terms that are Python keywords, such as sh:in.
+    for term in sorted(term for term in uses.keys() - known if not (term.startswith(SH.base) and term in rdflib.SH)):
+        if (base := next((base for base in _VOCABULARIES if term.startswith(base) and term != base), None)) is None:
+            continue
+        origin = tracer.evidence.origin(uses[term])
+        near = get_close_matches(local_name(term), [local_name(each) for each in known if each.startswith(base)], 1)
+        message = f"A shape ({place(origin)}) uses {compact(term)}, which is no term of {_VOCABULARIES[base]}."
+        fix = f"Did you mean {compact(base + near[0])}?" if near else "Correct its spelling."
+        yield Finding(Severity.WARNING, message, source=origin.source if origin else None, fix=fix)
+
+
 class _Validation:
     def __init__(self, shapes: Graph, tracer: Tracer, limits: Limits) -> None:
         self._shapes, self._tracer, self._limits = shapes, tracer, limits
+        self._wording = ShapeWording(shapes, tracer.name)
         self._has_sparql = any(map(shapes.pairs, _SPARQL))
         self._child: Child | None = None
 
@@ -76,7 +102,7 @@ class _Validation:
         except ComputekgError as error:
             yield _unapplied(Severity.WARNING, root, str(error), "Mend or remove the shape.", self._tracer)
         else:
-            yield from (self._finding(root, result) for result in results)
+            yield from (self._finding(root, result) for result in results if not self._is_our_addition(result))
 
     def close(self) -> None:
         if self._child:
@@ -117,8 +143,9 @@ class _Validation:
         subject = node if isinstance(node, str) else root[0]
         where = place(next((one.origin for one in shown if one.origin), None) or tracer.evidence.home(subject))
         value = "" if result.value is None or result.value == node else f" with {tracer.name(result.value)}"
-        about = f" on {local_name(result.path)}" if result.path else ""
-        demand = result.message or self._demand(result)
+        path = local_name(result.path) if result.path else self._wording.path(result.shape)
+        about = f" on {path}" if path else ""
+        demand = self._with_names(result) or self._wording.demand(result.shape, result.component)
         name = _shape_name(root)
         return tracer.finding(
             Severity.WARNING if result.severity == SH.Info else Severity.GAP,
@@ -129,20 +156,21 @@ class _Validation:
             shown,
         )
 
-    def _demand(self, result: "Result") -> str:
-        """As `minCount 1.`, where the shape has no message of its own."""
-        word = local_name(result.component).removesuffix("ConstraintComponent")
-        word = word[:1].lower() + word[1:] if word != "SPARQL" else "its SPARQL constraint"
-        values = self._shapes.objects(result.shape, SH[word]) if word.isalpha() else ()
-        return " ".join([word, *sorted(text for value in values if (text := self._listed(value)))]) + "."
+    def _is_our_addition(self, result: "Result") -> bool:
+        """A closed shape is about what the sources state, not the ids and inferences that the build adds."""
+        if result.component != SH.ClosedConstraintComponent or not result.path or result.value is None:
+            return False
+        return self._tracer.of_value(result.focus, Role(result.path), result.value).origin is None
 
-    def _listed(self, value: Term | None) -> str:
-        items: dict[Term, Term | None] = {}
-        while isinstance(value, str) and value not in items and self._shapes.objects(value, RDF.first):
-            items[value] = self._shapes.value(value, RDF.first)
-            value = self._shapes.value(value, RDF.rest)
-        names = [self._tracer.name(item) for item in items.values() or [value] if item and not is_blank(item)]
-        return ", ".join(names)
+    def _with_names(self, result: "Result") -> str:
+        """The shape's own message, in which pySHACL has put IRIs and blank nodes' labels for `{$this}` and the like."""
+        own = {node.removeprefix("_:"): node for node in (result.focus, result.value) if isinstance(node, str)}
+
+        def named(word: re.Match[str]) -> str:
+            is_node = word[0] in own or self._tracer.evidence.id(word[0])
+            return self._tracer.name(own.get(word[0], word[0])) if is_node else word[0]
+
+        return _WORD.sub(named, result.message or "")
 
 
 def _named(shape: str) -> str | None:

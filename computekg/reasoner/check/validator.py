@@ -1,7 +1,7 @@
 """pySHACL, as a child process runs it: the graphs are loaded once, and then one shape is applied at a time."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import rdflib
@@ -30,11 +30,11 @@ class Result(NamedTuple):
     """The shape's own. pySHACL's would quote IRIs and blank nodes."""
 
 
-def load(shapes: Iterable[Triple], data: Iterable[Triple]) -> None:
+def load(shapes: Sequence[Triple], data: Iterable[Triple]) -> None:
     sparql.SPARQL_LOAD_GRAPHS = False
     sparql.CUSTOM_EVALS["refuse SERVICE"] = _refuse_service
     logging.disable()
-    _shapes[:] = shapes
+    _shapes[:] = _without_translations(shapes)
     _fill(_data, data)
 
 
@@ -68,8 +68,7 @@ def _result(report: rdflib.Graph, node: Node, shapes: rdflib.Graph) -> Result:
         found = report.value(node, rdflib.URIRef(predicate))
         return None if found is None else _from_rdflib(found)
 
-    sources = (report.value(node, rdflib.SH.sourceShape), report.value(node, rdflib.SH.sourceConstraint))
-    is_worded = any((source, rdflib.SH.message, None) in shapes for source in sources if source is not None)
+    is_worded = any((source, rdflib.SH.message, None) in shapes for source in _sources(report, node, shapes))
     messages = sorted(map(str, report.objects(node, rdflib.SH.resultMessage))) if is_worded else []
     path = value(SH.resultPath)
     return Result(
@@ -81,6 +80,24 @@ def _result(report: rdflib.Graph, node: Node, shapes: rdflib.Graph) -> Result:
         value(SH.resultSeverity),
         messages[0] if messages else None,
     )
+
+
+def _sources(report: rdflib.Graph, result: Node, shapes: rdflib.Graph) -> Iterator[Node]:
+    """All that can give a result its message."""
+    for link in (rdflib.SH.sourceShape, rdflib.SH.sourceConstraint):
+        yield from report.objects(result, link)
+    for component in report.objects(result, rdflib.SH.sourceConstraintComponent):
+        for link in (rdflib.SH.validator, rdflib.SH.nodeValidator, rdflib.SH.propertyValidator):
+            yield from shapes.objects(component, link)
+
+
+def _without_translations(shapes: Sequence[Triple]) -> list[Triple]:
+    """A finding has one message, in English where the shape gives it."""
+    messages = [(s, p, o) for s, p, o in shapes if p == SH.message and isinstance(o, Literal)]
+    english = {(s, p, o) for s, p, o in messages if (o.language or "en").partition("-")[0] == "en"}
+    worded = {subject for subject, _, _ in english}
+    translations = {message for message in messages if message[0] in worded} - english
+    return [triple for triple in shapes if triple not in translations]
 
 
 def _refuse_service(context: object, part: Any) -> None:
