@@ -1,9 +1,11 @@
 """What differs between two snapshots: each kind's totals, then the entities and their fields."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from pydantic import Field
 
+from computekg.analysis.flat import Cell, FlatTable
 from computekg.analysis.movement import TotalChange, total_changes
 from computekg.analysis.replies import Shape
 from computekg.collector import without_collection
@@ -23,6 +25,15 @@ class Difference(Changes):
     def reply(self, offset: int = 0, limit: int | None = None) -> "Diff":
         items = self.items[offset:][:limit]
         return Diff(before=self.before, after=self.after, totals=self.totals, total=len(self.items), items=items)
+
+    def to_pandas(self) -> Any:
+        """A row for each field that differs, and one for each entity that was added or removed."""
+        rows: list[list[Cell]] = []
+        for item in self.items:
+            fields = [[one.field, "; ".join(one.before) or None, "; ".join(one.after) or None] for one in item.fields]
+            about = [item.change, item.id, item.name, item.kind, item.merged_into]
+            rows += [[*about, *field] for field in fields or [[None] * 3]]
+        return FlatTable(["change", "id", "name", "kind", "merged_into", "field", "before", "after"], rows).to_pandas()
 
 
 class Diff(Shape):

@@ -25,6 +25,7 @@ from computekg.errors import ParameterError
 from computekg.ontology import fields
 from computekg.ontology.kinds import STATUSES
 from computekg.ontology.tenants import CONFIDENCES
+from computekg.rdf.names import split_list
 from computekg.wording import in_digits
 
 MAX_LIMIT = 10_000
@@ -108,6 +109,15 @@ def _several(given: object) -> object:
     return [given] if isinstance(given, str) else given
 
 
+def _words(given: object, keep_whole: bool = False) -> object:
+    """Also from a dashboard's `a,b` or `{a,b}`. `keep_whole` is for words from users' files, which may hold commas."""
+    texts = _several(given)
+    if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
+        return texts
+    words = [word for text in texts for word in split_list(text, lambda _: False)]
+    return list(dict.fromkeys([*texts, *words])) if keep_whole else words
+
+
 def _lower(given: object) -> object:
     return str(given).lower() if isinstance(given, str | bool) else given
 
@@ -117,6 +127,8 @@ FirstDay = Annotated[date, BeforeValidator(lambda given: first_day(_date_text(gi
 LastDay = Annotated[date, BeforeValidator(lambda given: last_day(_date_text(given))), _DATE_SCHEMA]
 Name = Annotated[str, Field(min_length=1, max_length=2000)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_several)]
+Words = Annotated[tuple[Name, ...], BeforeValidator(_words)]
+FreeWords = Annotated[tuple[Name, ...], BeforeValidator(lambda given: _words(given, keep_whole=True))]
 AnyCase = BeforeValidator(_lower)
 Evidence = Annotated[
     Literal["any", "sourced"], AnyCase, Field(description="`sourced` leaves out the model-labelled links")
@@ -189,12 +201,12 @@ class FacilityFilters(FacilityBounds):  # type: ignore[valid-type,misc]
     )
     accelerator: Names = any_of("An accelerator's id or name; a family covers its variants", "H100")
     buildout: Names = any_of("A buildout's id or name", "Stargate")
-    sector: Names = any_of("A sector, such as private or public", "public")
-    certainty: Names = any_of("The source's word for how sure it is, such as confirmed or likely", "confirmed")
-    status: Annotated[tuple[Status, ...], BeforeValidator(_several)] = any_of(
+    sector: FreeWords = any_of("A sector, such as private or public", "public")
+    certainty: FreeWords = any_of("The source's word for how sure it is, such as confirmed or likely", "confirmed")
+    status: Annotated[tuple[Status, ...], BeforeValidator(_words)] = any_of(
         "A status; most but operational need current=any too", "operational"
     )
-    source: Names = any_of("A source that says something of the facility", "catalogue")
+    source: Words = any_of("A source that says something of the facility", "catalogue")
     as_of: LastDay | None = Field(
         None, description="Answer for this day, or the end of this month or year", examples=["2024-12-31"]
     )

@@ -2,19 +2,16 @@
 
 from collections.abc import Callable, Mapping
 from inspect import Parameter, Signature
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from computekg.analysis.questions import COMMANDS, GROUPS, Question
 from computekg.api.handle import Handle
+from computekg.api.signatures import Signatures
 from computekg.errors import ParameterError
 from computekg.store.tags import TagList
 
 
-class Answers(Handle):
-    if TYPE_CHECKING:
-
-        def __getattr__(self, command: str) -> Callable[..., Any]: ...
-
+class Answers(Signatures, Handle):
     def _ask(self, question: Question, /, *arguments: object, at: Any = None, **given: object) -> Any:
         names = question.arguments
         if question.takes_more and len(arguments) >= len(names):

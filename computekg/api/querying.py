@@ -41,9 +41,13 @@ class QueryAnswer:
     """Likely mistakes in the query, such as a term that the graph does not have."""
 
     def to_pandas(self) -> Any:
-        """The rows as a data frame."""
+        """The rows, the triples or the one boolean as a data frame."""
         from computekg.analysis.flat import FlatTable
 
+        if self.form == "ask":
+            return FlatTable(["boolean"], [[self.boolean]]).to_pandas()
+        if gives_graph(self.form):
+            return FlatTable(*_triple_rows(self.document)).to_pandas()
         return FlatTable(self.columns, [list(row.values()) for row in self.rows]).to_pandas()
 
 
@@ -115,6 +119,20 @@ def _read_file(path: Path) -> "str | StoredQuery":
 def _texts(value: object) -> list[str]:
     values = value if isinstance(value, list | tuple) else [value]
     return [str(each).lower() if isinstance(each, bool) else str(each) for each in values if each is not None]
+
+
+def _triple_rows(turtle: str) -> tuple[list[str], list[list["Cell"]]]:
+    """With the cells that a SELECT of the same triples would have."""
+    import pyoxigraph as ox
+
+    from computekg.analysis.answers.stored_queries import solution_rows
+
+    graph = ox.Store()
+    graph.load(turtle, ox.RdfFormat.TURTLE)
+    solutions = graph.query("SELECT ?subject ?predicate ?object { ?subject ?predicate ?object }")
+    assert isinstance(solutions, ox.QuerySolutions)
+    columns, rows = solution_rows(solutions.serialize(format=ox.QueryResultsFormat.JSON) or b"")
+    return columns, [list(row.values()) for row in rows]
 
 
 def _answer(result: QueryResult, note: str | None) -> QueryAnswer:

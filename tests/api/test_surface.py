@@ -6,6 +6,7 @@ import typer
 import computekg
 from computekg.cli.main import app
 from computekg.errors import ParameterError
+from tests.api import signatures
 from tests.ingest.building import written
 
 
@@ -46,3 +47,25 @@ def test_replies_and_query_results_give_data_frames(tmp_path):
         assert graph.totals().to_pandas()["gpu_count"].tolist() == [8]
         assert graph.query("SELECT ?n { ?c infra:hasGPUCount ?n }").to_pandas()["n"].tolist() == [8]
         assert list(graph.query("SELECT ?c { ?c a ckg:Site }").to_pandas().columns) == ["c"]
+        assert graph.query("ASK { ?c a ckg:Site }").to_pandas()["boolean"].tolist() == [False]
+        triples = graph.query("CONSTRUCT WHERE { ?c infra:hasGPUCount ?n }").to_pandas()
+        assert triples[["subject", "object"]].to_numpy().tolist() == [["cluster-lab", 8]]
+        assert {"=Lab", "Shed"} <= set(graph.diff().to_pandas().query("change == 'added'")["name"])
+
+
+def test_the_methods_types_follow_the_table_of_questions():
+    assert signatures.FILE.read_text(encoding="utf-8") == signatures.source(), "Run: python -m tests.api.signatures"
+
+
+def test_a_dashboard_s_list_works_in_filters_of_words(tmp_path):
+    labs = 'name,gpus,sector,status\nA,1,public,operational\nB,1,private,planned\nC,1,"x, y",offline\n'
+    with computekg.open(tmp_path / "store") as graph:
+        graph.init(empty=True)
+        graph.ingest(written(tmp_path, "labs.csv", labs), written(tmp_path, "more.csv", "name,gpus\nD,1\n"))
+        for given, names in (
+            ({"sector": "{public,private}"}, "AB"),
+            ({"sector": "x, y"}, "C"),
+            ({"status": "planned,offline"}, "BC"),
+            ({"source": "{labs,more}"}, "ABCD"),
+        ):
+            assert "".join(item.name for item in graph.list("facilities", current="any", **given).items) == names

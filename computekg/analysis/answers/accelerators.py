@@ -9,7 +9,7 @@ from computekg.analysis.grouping import vendors
 from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.index.values import read_records
 from computekg.analysis.paging import page_of, within_bounds
-from computekg.analysis.parameters import Names, any_of, bounded
+from computekg.analysis.parameters import Names, Words, any_of, bounded
 from computekg.analysis.released import Released, released_within
 from computekg.analysis.replies import Entity, FilteredListing, declared
 from computekg.analysis.selection import variants, with_variants
@@ -69,7 +69,7 @@ class AcceleratorParameters(AcceleratorBounds, Released):  # type: ignore[valid-
     families: bool = Field(
         False, description="Whether to list families that have nothing but what their variants agree on"
     )
-    source: Names = any_of("A source that says something of it", "catalogue")
+    source: Words = any_of("A source that says something of it", "catalogue")
 
 
 class Accelerators(FilteredListing[Accelerator]):

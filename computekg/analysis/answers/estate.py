@@ -7,7 +7,7 @@ from pydantic import Field
 
 from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.paging import page_of
-from computekg.analysis.parameters import Names, Page, any_of
+from computekg.analysis.parameters import Names, Page, Words, any_of
 from computekg.analysis.replies import Entity, Listing
 from computekg.errors import ParameterError
 from computekg.ontology.kinds import ABSENT_STATUSES, ANY_KIND, COMPONENT_TYPES, ESTATE_KINDS, STATUSES
@@ -49,10 +49,10 @@ class Service(Member):
 
 
 class EstateParameters(Page):
-    type: Names = any_of(f"One of {', '.join(COMPONENT_TYPES)}, component or service", "rack")
+    type: Words = any_of(f"One of {', '.join(COMPONENT_TYPES)}, component or service", "rack")
     part_of: Names = any_of("The id or name of a whole that contains or hosts it, at any depth", "Hall A")
-    status: Names = any_of(f"One of {', '.join(STATUSES)}; by default all but decommissioned and cancelled", "offline")
-    source: Names = any_of("A source that says something of it", "estate")
+    status: Words = any_of(f"One of {', '.join(STATUSES)}; by default all but decommissioned and cancelled", "offline")
+    source: Words = any_of("A source that says something of it", "estate")
 
 
 class Components(Listing[Component]):

@@ -5,7 +5,7 @@ from pydantic import Field
 from computekg.analysis.index.markets import Provider
 from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.paging import page_of, within_bounds
-from computekg.analysis.parameters import Names, any_of, bounded
+from computekg.analysis.parameters import Names, Words, any_of, bounded
 from computekg.analysis.replies import Entity, FilteredListing
 from computekg.ontology import fields
 from computekg.rdf.terms import CKG
@@ -28,7 +28,7 @@ class Input(Entity):
 
 class InputParameters(InputBounds):  # type: ignore[valid-type,misc]
     provider: Names = any_of("The id or name of a firm or a country that provides it", "ASML")
-    type: Names = any_of("A type of input", "tool")
+    type: Words = any_of("A type of input", "tool")
 
 
 class Inputs(FilteredListing[Input]):

@@ -5,7 +5,7 @@ from pydantic import Field
 from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.index.values import read_records
 from computekg.analysis.paging import page_of, within_bounds
-from computekg.analysis.parameters import Names, any_of, bounded
+from computekg.analysis.parameters import FreeWords, Names, Words, any_of, bounded
 from computekg.analysis.released import Released, released_within
 from computekg.analysis.replies import Entity, FilteredListing, declared
 from computekg.analysis.selection import with_subsidiaries, with_variants
@@ -26,8 +26,8 @@ class Model(ModelFields, Entity):  # type: ignore[valid-type,misc]
 class ModelParameters(ModelBounds, Released):  # type: ignore[valid-type,misc]
     developer: Names = any_of("A developer's id or name", "OpenAI")
     accelerator: Names = any_of("Training hardware's id or name; a family covers its variants", "H100")
-    certainty: Names = any_of("The source's word for how sure its figures are", "confident")
-    source: Names = any_of("A source that says something of it", "catalogue")
+    certainty: FreeWords = any_of("The source's word for how sure its figures are", "confident")
+    source: Words = any_of("A source that says something of it", "catalogue")
 
 
 class Models(FilteredListing[Model]):

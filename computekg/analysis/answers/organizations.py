@@ -6,7 +6,7 @@ from pydantic import Field
 
 from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.paging import page_of
-from computekg.analysis.parameters import AnyCase, Names, Page, any_of
+from computekg.analysis.parameters import AnyCase, Names, Page, Words, any_of
 from computekg.analysis.replies import Entity, Listing
 from computekg.analysis.selection import country_codes, iso_codes
 from computekg.rdf.literals import text_of
@@ -28,7 +28,7 @@ class Organization(Entity):
 class OrganizationParameters(Page):
     country: Names = any_of("Where it is based: an ISO 3166 code, a country's name, or EU", "US")
     role: Annotated[Role, AnyCase] | None = Field(None, description="A part that it plays", examples=["foundry"])
-    source: Names = any_of("A source that says something of it", "catalogue")
+    source: Words = any_of("A source that says something of it", "catalogue")
 
 
 class Organizations(Listing[Organization]):
