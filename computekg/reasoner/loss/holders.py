@@ -142,12 +142,12 @@ class Holders:
     def _by_holder(self, whole: int, parts: Sequence[int], lots: list[Lot]) -> list[Portion]:
         throughputs = self._facts.throughputs
         stated = self._part_draws(parts, lots)
-        chips = {lot.holder for lot in lots if lot.number}
-        lots = lots + [Lot(holder, (), 0) for holder in dict.fromkeys((whole, *stated)) if holder not in chips]
+        holding = {lot.holder for lot in lots}
+        lots = lots + [Lot(holder, (), 0) for holder in dict.fromkeys((whole, *stated)) if holder not in holding]
         numbers = [lot.number or 0 for lot in lots]
         it_power, power = _power_by_lot(whole, lots, stated, self._facts.it_powers.get(whole))
         speeds = [throughputs.get(lot.models[0].object) if len(lot.models) == 1 else None for lot in lots]
-        by_count, by_speed = (numbers, equivalent_shares(numbers, speeds)) if chips else (it_power, it_power)
+        by_count, by_speed = (numbers, equivalent_shares(numbers, speeds)) if any(numbers) else (it_power, it_power)
         columns = [_as_shares(weights) for weights in (by_count, by_speed, power, it_power)]
         return [
             Portion(lot.holder, lot.models, shares)
@@ -185,9 +185,7 @@ def _power_by_lot(
         if not lacking:
             own[whole] += rest
         return [
-            own[lot.holder] * (lot.number or 0) / chips[lot.holder]
-            if chips[lot.holder]
-            else own[lot.holder] * (lot.number == 0)
+            own[lot.holder] * (lot.number or 0) / chips[lot.holder] if chips[lot.holder] else own[lot.holder]
             for lot in lots
         ]
 

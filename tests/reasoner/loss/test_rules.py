@@ -35,6 +35,9 @@ def graph():
     own.add("component", "t1", gpu_count=8, power_mw=0.01, partOf="Typed", poweredBy="Spare")
     own.add("component", "t2", gpu_count=8, partOf="Typed")
     own.add("component", "Spare", status="offline")
+    own.add("cluster", "Half Counted")
+    own.add("component", "h1", gpu_count=3, power_mw=0.01, chips={"Wren": 3}, partOf="Half Counted")
+    own.add("component", "h2", power_mw=0.12, chips={"Lark": None}, partOf="Half Counted")
     own.add("cluster", "Uncounted", power_mw=2, hasPart="u1")
     own.add("component", "u1")
     first = {"operational_since": date(2024, 1, 1), "supersededBy": "Phase Two"}
@@ -98,6 +101,11 @@ def test_nodes_take_the_model_that_only_their_cluster_names(graph):
 
 def test_power_goes_by_stated_draw_and_the_rest_by_count(graph):
     assert [graph.impact(id=node).outage.lost.it_power_mw for node in ("t1", "t2", "Typed")] == [0.01, 0.045, 0.1]
+
+
+def test_the_draw_of_a_part_goes_with_its_chips_though_they_are_not_counted(graph):
+    lost = only(graph, "Rivalfab", 3).supply.lost
+    assert (lost.gpu_count, lost.it_power_mw) == (0, 0.12)
 
 
 def test_a_facility_with_no_count_is_affected_by_a_part_but_loses_nothing(graph):
