@@ -64,10 +64,8 @@ class Rivals:
         market, firms = facts.markets.get(node), self._firms.get(node, [])
         if market and market.firms:
             return len(market.firms) > 1 or not market.is_whole
-        if firms:
-            return len(firms) > 1
-        if kind == "input":  # No firm is named, but countries or unnamed firms may provide it, or its narrower types.
-            return market is not None or any(link.object == node for link in facts.broader)
+        if firms or kind == "input":
+            return len(firms) != 1
         # A generation of HBM comes from those who provide HBM.
         broader = (link.object for link in needs if link.relation.iri == CKG.generationOf)
         return node not in facts.needs[CKG.designedBy] and any(len(self._firms.get(one, ())) > 1 for one in broader)

@@ -18,8 +18,7 @@ def graph():
     public.add("accelerator", "Lark", designedBy="Songco", fabricatedBy="Rivalfab", bf16_tflops=100)
     public.add("accelerator", "Wren")
     for variant in ("Swift SXM", "Swift PCIe"):
-        public.add("accelerator", variant, designedBy="Swiftco", fabricatedBy="Swiftfab", requires="Resin")
-    public.add("input", "Resin")
+        public.add("accelerator", variant, designedBy="Swiftco", fabricatedBy="Swiftfab")
     public.add("organization", "Swiftfab", basedIn="Norway")
     own.add("hpc_system", "Family", gpu_count=7, chips={"Swift": 7})
     own.add("hpc_system", "Sibling", gpu_count=5, chips={"Swift PCIe": 5}, inBuildout="Flock", ownedBy="Landlord")
@@ -169,11 +168,6 @@ def test_a_target_that_nothing_needs_is_noted(graph):
         "Spare is offline, so nothing counts on it",
         *[""] * 3,
     ]
-
-
-def test_an_input_with_no_known_provider_is_not_taken_to_have_several(graph):
-    (resin,) = graph.chokepoints(kind="hpc_system", type="input").items
-    assert (resin.supply.lost.gpu_count, resin.several_providers) == (5, False)
 
 
 def test_why_follows_a_loss_to_a_buildout_through_its_facilities(graph):
