@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from computekg.ontology.fields import FIELDS_BY_PROPERTY
-from computekg.rdf.literals import plain_text, text_of
+from computekg.rdf.literals import TRUE, float_of, plain_text, text_of
 from computekg.rdf.terms import CKG, RDF, RDFS, SKOS, local_name
 from computekg.rdf.triples import Graph, Term
 from computekg.store.numbered import NumberedDataset, NumberedGraph, Numbering
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 _STATED = "stated"
 _OWNER = "owner"
 _SPELLINGS = (SKOS.altLabel, CKG.formerId, CKG.id, CKG.kind)
-_OF_STOCK = (CKG.stockOwner, CKG.ownerGroup, CKG.stockModel, CKG.observedOn)
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,7 +127,24 @@ def _touched(old: _State, new: _State, subjects: set[str], differing: Iterable[N
 
 def _field_change(iri: str, predicate: str, before: _State, after: _State) -> FieldChange:
     old, new = ({_written(value, state) for value in state.graph.objects(iri, predicate)} for state in (before, after))
+    # A vendor has hundreds of estimates, which are listed only if no quarter's sum has changed.
+    if predicate == CKG.hasStock and (was := _stock_by_day(iri, before)) != (now := _stock_by_day(iri, after)):
+        return FieldChange("stock", tuple(sorted(was - now, reverse=True)), tuple(sorted(now - was, reverse=True)))
     return FieldChange(_field_name(predicate), tuple(sorted(old - new)), tuple(sorted(new - old)))
+
+
+def _stock_by_day(vendor: str, state: _State) -> set[str]:
+    graph, days = state.graph, dict[str, list[str]]()
+    for estimate in map(str, graph.objects(vendor, CKG.hasStock)):
+        if observed := graph.value(estimate, CKG.observedOn):  # What the build adds to make them tally has no day.
+            days.setdefault(state.text(observed), []).append(estimate)
+    found = set()
+    for day, estimates in days.items():
+        totals = [each for each in estimates if (each, RDF.type, CKG.VendorStock) in graph] or estimates
+        amount = sum(float_of(graph.value(each, CKG.stockH100Equivalents)) or 0 for each in totals)
+        is_incomplete = any((each, CKG.isIncomplete, TRUE) in graph for each in estimates)
+        found.add(f"{day}: {amount:,.0f} H100 equivalents" + (" (incomplete)" if is_incomplete else ""))
+    return found
 
 
 def _field_name(predicate: str) -> str:
@@ -141,9 +157,6 @@ def _written(value: Term, state: _State) -> str:
     graph = state.graph
     if not isinstance(value, str) or value in state.entities or value not in state.owners:
         return state.text(value)
-    if amount := graph.text(value, CKG.stockH100Equivalents):
-        *what, day = (state.text(fact) for link in _OF_STOCK for fact in sorted(graph.objects(value, link)))
-        return f"{' '.join(what)} on {day}: {amount} H100 equivalents"
     facts = (
         f"{_field_name(predicate)} {state.text(fact)}"
         for predicate in graph.by_predicate

@@ -74,13 +74,18 @@ def flat_table(reply: Reply) -> FlatTable:
     later = {name for each in {shape, *map(type, records)} for name, _, is_later in _paths(each) if is_later}
     context = _context(reply)
     headers = {name: name for name in columns}
-    if "kind" in context and "kind" in headers and not issubclass(shape, Facility):
+    if "kind" in context and "kind" in headers and not (issubclass(shape, Facility) or "capacity_kind" in headers):
         headers["kind"] = "entity_kind"
     added = {name: cell for name, cell in context.items() if name not in headers.values()}
     first, last = [name for name in columns if name not in later], [name for name in columns if name in later]
+
+    def context_of(row: Mapping[str, Cell]) -> Iterable[Cell]:
+        """A point of a series is as of its own date."""
+        return (added | {"as_of": row["date"]} if "as_of" in added and "date" in row else added).values()
+
     return FlatTable(
         [*(headers[name] for name in first), *added, *last],
-        [[*map(row.get, first), *added.values(), *map(row.get, last)] for row in rows],
+        [[*map(row.get, first), *context_of(row), *map(row.get, last)] for row in rows],
     )
 
 

@@ -26,8 +26,8 @@ def grow(branches: Branches, path: Sequence[Step]) -> None:
 def show_impact(reply: Impact) -> None:
     show(
         f"Without {' and '.join(target.name for target in (reply.target, *reply.also))}:",
-        f"  Stops now: {_headline(reply.outage, reply.coverage.kind)}",
-        f"  Cannot be built again: {_headline(reply.supply, reply.coverage.kind)}",
+        f"  Stops now: {_headline(reply.outage, reply)}",
+        f"  Cannot be built again: {_headline(reply.supply, reply)}",
         "",
     )
     if measures := [name for name in MEASURES if getattr(reply.supply.total, name)]:
@@ -53,11 +53,15 @@ def show_impact(reply: Impact) -> None:
     show("", *reply.notes)
 
 
-def _headline(horizon: Horizon, kind: str) -> str:
+def _headline(horizon: Horizon, reply: Impact) -> str:
+    kind, tallies = reply.coverage.kind, (reply.affected, reply.other_suppliers, reply.unknown)
+
     def some(amounts: Amounts) -> str | None:
         if measure := next((name for name in _UNITS if getattr(amounts, name)), None):
             amount, total = getattr(amounts, measure), getattr(horizon.total, measure)
-            return f"{figure(amount)} {_UNITS[measure]} ({percent(amount / total)})"
+            # Facilities that lack the measure are not in the share's base.
+            base = " of those counted" if any(getattr(tally.missing, measure) for tally in tallies) else ""
+            return f"{figure(amount)} {_UNITS[measure]} ({percent(amount / total)}{base})"
         is_unsized = all(getattr(amounts, name) is None for name in _UNITS)
         return f"some {kind_name(kind, 2)}, with no figures to sum" if is_unsized else None
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import singledispatch
 
+from computekg.analysis.answers.buildouts import Buildouts
 from computekg.analysis.answers.compare import Compare
 from computekg.analysis.answers.dependencies import Dependencies
 from computekg.analysis.answers.entities import EntityReply
@@ -31,6 +32,8 @@ def show_reply(reply: Reply, columns: Sequence[str]) -> None:
     if isinstance(reply, Matches):
         show(*filter(None, [reply.note]))
         show(*(f"Ontology {term.type}: {term.name} ({term.label})" for term in reply.terms))
+    if isinstance(reply, Buildouts):
+        show(*(f"caveat: {item.name}: {item.caveat}" for item in reply.items if item.caveat))
     if isinstance(coverage := getattr(reply, "coverage", None), Coverage):
         _show_coverage(coverage)
     if credits := [f"{credit.source} ({credit.age})" for credit in reply.credits]:

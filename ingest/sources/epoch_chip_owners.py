@@ -1,6 +1,7 @@
 """Epoch AI's chip owners: the world's stock of accelerators at the end of each quarter, by owner and vendor."""
 
 import hashlib
+import re
 from datetime import date
 
 from computekg.ingest.readers.columns import amount, count, day, essential, flag, name, occasional, required, text
@@ -38,6 +39,7 @@ LAYOUT = Layout(
 
 _BY_VENDOR, _BY_CHIP, _ADDED = "by-vendor", "by-chip", "added-by-quarter"
 _LONGEST_QUARTER = 100
+_THE_REST = re.compile(r"(others?|rest of)\b", re.IGNORECASE)
 
 
 def table_of(sheet: Sheet) -> str:
@@ -78,7 +80,7 @@ def _write_row(row: Row, node: Node, writer: TableWriter) -> None:
     owner, vendor = row.need(OWNER), row.need(VENDOR)
     node.add(CKG.row, row.number)
     node.add(CKG.observedOn, row.need(END).day)
-    if is_placeholder(owner) or find_country(owner.partition("(")[0].strip()):
+    if is_placeholder(owner) or _THE_REST.match(owner) or find_country(owner.partition("(")[0].strip()):
         node.add(CKG.ownerGroup, owner)
     else:
         node.link(CKG.stockOwner, "organization", owner)

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from computekg.analysis.coverage import is_projected
+from computekg.analysis.coverage import coverage_of_kind, is_projected
 from computekg.analysis.index.arrays import mask_of
 from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.index.values import read_records
 from computekg.analysis.paging import page_of, within_bounds
 from computekg.analysis.parameters import FacilityFilters, LastDay, Names, any_of, bounded
-from computekg.analysis.replies import LATER, SUMMED, Entity, FilteredListing, Missing, declared
+from computekg.analysis.replies import LATER, SUMMED, Coverage, Entity, FilteredListing, Missing, declared
 from computekg.analysis.selection import Criteria, Selection, country_codes, iso_codes, with_subsidiaries
 from computekg.ontology import fields
 from computekg.ontology.kinds import BUILDOUT_KINDS
@@ -55,7 +55,7 @@ class BuildoutParameters(BuildoutBounds):  # type: ignore[valid-type,misc]
 
 
 class Buildouts(FilteredListing[Buildout]):
-    pass
+    coverage: Coverage = Field(description="Of the sites, or of the kind that the sums are over if none is of sites")
 
 
 def members_of(index: Index, buildout: int, kind: str | None = None, day: date | None = None) -> Selection | None:
@@ -162,6 +162,12 @@ def buildouts(index: Index, params: BuildoutParameters) -> Buildouts:
         chosen = [row for row in chosen if not firms.isdisjoint(row.owner_ids)]
     items, unknown = within_bounds(chosen, params.bounds())
     kinds = {row.capacity_kind for row in items if row.capacity_kind}
+    kind = next((kind for kind in BUILDOUT_KINDS if kind in kinds), BUILDOUT_KINDS[0])
+    projected = any(row.projected for row in items)
     return Buildouts(
-        **index.stamp("buildout", *kinds), total=len(items), items=page_of(items, params, Buildout), excluded=unknown
+        **index.stamp("buildout", *kinds),
+        total=len(items),
+        items=page_of(items, params, Buildout),
+        excluded=unknown,
+        coverage=coverage_of_kind(index, kind, day=params.as_of, projected=projected, excluded=unknown),
     )

@@ -88,7 +88,7 @@ def series(index: Index, params: SeriesParameters) -> Series:
             raise ParameterError("by", f"that gives over {_MOST_POINTS:,} items. Take a longer step or fewer groups.")
     # With nothing dated, any day shows what was left out as undated.
     last = days[-1] if days else date.min
-    coverage = coverage_of(criteria, criteria.select(day=last), day=last, remark=remark)
+    coverage = coverage_of(criteria, criteria.select(day=last), day=last, first=min(days, default=last), remark=remark)
     return Series(
         **index.stamp(params.kind),
         total=len(points),
@@ -121,7 +121,7 @@ def _of_stock(index: Index, params: SeriesParameters) -> StockSeries:
             as_of=points[-1].date if points else None,
             projected=False,
             projections_through=None,
-            note=" ".join(holdings.notes(quarter_on(index, last), params.by)),
+            note=" ".join(holdings.notes(quarter_on(index, last), params.by, points)),
             excluded={},
             other_kinds={},
         ),

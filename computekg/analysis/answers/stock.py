@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from computekg.analysis.index.read_index import Index
-from computekg.analysis.index.stock import Quarter, StockEstimate, quarter_on, quarters, stock_sources
+from computekg.analysis.index.stock import Quarter, StockEstimate, quarter_on, quarters, stock_sources, vendors_lacking
 from computekg.analysis.paging import page_of
 from computekg.analysis.parameters import AnyCase, FirstDay, LastDay, Names, Page, any_of
 from computekg.analysis.periods import Step, period_end
@@ -81,7 +81,7 @@ def stock(index: Index, params: StockParameters) -> Stock:
         as_of=params.as_of.isoformat() if params.as_of else None,
         sum=whole,
         series=points,
-        notes=list(holdings.notes(quarter, params.by)),
+        notes=list(holdings.notes(quarter, params.by, points)),
     )
 
 
@@ -142,7 +142,7 @@ class Holdings:
             for group in self.groups(quarter, by)
         ]
 
-    def notes(self, quarter: Quarter | None, by: str | None) -> Iterator[str]:
+    def notes(self, quarter: Quarter | None, by: str | None, points: Sequence[StockPoint]) -> Iterator[str]:
         known = quarters(self._index)
         if quarter is None:
             yield (
@@ -152,6 +152,7 @@ class Holdings:
             )
             return
         yield f"The stock on {quarter.day}; the last complete quarter ends on {known[-1].day}. {_OVERLAP}"
+        yield from self._gaps(quarter, points[0].date if points else None)
         chosen = self.chosen(quarter.by_vendor)
         if not chosen:
             yield "The source has no estimate for this choice. Owners that it does not name are in its groups."
@@ -165,6 +166,20 @@ class Holdings:
             yield "An owner is not the user: labs that rent their compute are in their clouds' figures."
         if by == "accelerator":
             yield "The item with no name is of known vendors and no known model. A name with / is several models."
+
+    def _gaps(self, quarter: Quarter, first: str | None) -> Iterator[str]:
+        """The source began to follow the vendors in different years. `first` is where a series starts."""
+        index, known = self._index, quarters(self._index)
+        chosen = {estimate.vendor for other in known for estimate in self.chosen(other.by_vendor)}
+        start = quarter_on(index, date.fromisoformat(first)) if first else None
+        now, then = (
+            [index.directory.names[v] for v in vendors_lacking(index, each) if v in chosen]
+            for each in (quarter, start or quarter)
+        )
+        if now:
+            yield f"On that day it lacks the chips of {', '.join(now)}, for which the source has no estimate."
+        if joining := [name for name in then if name not in now]:
+            yield f"On {first} it lacks the chips of {', '.join(joining)}, so part of the growth is wider coverage."
 
 
 def _key(group: str) -> str:

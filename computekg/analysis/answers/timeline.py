@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
-from computekg.analysis.answers.buildouts import changes_of, members_of
+from computekg.analysis.answers.buildouts import buildout_rows, changes_of, members_of
 from computekg.analysis.answers.series import Dated
-from computekg.analysis.coverage import is_projected
+from computekg.analysis.coverage import coverage_of_kind, is_projected, passed_over
 from computekg.analysis.flat import columns_of
 from computekg.analysis.index.arrays import ints, mask_of
 from computekg.analysis.index.facility_table import FacilityTable, State
@@ -14,7 +14,7 @@ from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.index.values import first_day
 from computekg.analysis.paging import page_of_rows
 from computekg.analysis.parameters import Name, Page, entity_name
-from computekg.analysis.replies import Chips, Entity, Listing, Named, declared
+from computekg.analysis.replies import Chips, Coverage, Entity, Listing, Named, declared
 from computekg.errors import ParameterError
 from computekg.ontology.fields import FACILITY_FIELDS, NUMERIC
 from computekg.rdf.terms import CKG
@@ -43,20 +43,26 @@ class Timeline(Listing[Moment]):
     kind: str = Field(description="The kind of facility that the numbers are of", examples=["site"])
     data_through: str | None = Field(description="The newest date of that kind that is not a projection")
     undated: list[Named] = Field(description="Phases that have no date, and so no place among the items")
+    coverage: Coverage
 
 
 def timeline(index: Index, params: TimelineParameters) -> Timeline:
     node = index.node_preferring(params.id, *index.tables, "buildout")
     kind = index.directory.kinds[node]
     undated: list[int] = []
+    remark = ""
     if kind == "buildout":
         kind = present.table.kind if (present := members_of(index, node)) else "site"
         moments = list(_of_buildout(index, node, kind))
+        remarks = (buildout_rows(index)[node].caveat, passed_over(index, kind, present.listed) if present else "")
+        remark = " ".join(filter(None, remarks))
     elif kind not in index.tables:
         name = index.directory.names[node]
         raise ParameterError("id", f"{name} is of the kind {kind}; only facilities and buildouts have a timeline")
     elif index.histories[kind].has_observations[index.tables[kind].positions[node]]:
-        moments = list(_observed(index, index.tables[kind], node))
+        table = index.tables[kind]
+        moments = list(_observed(index, table, node))
+        remark = passed_over(index, kind, mask_of(ints([table.positions[node]]), table.size))
     else:
         moments, undated = _phases(index, index.tables[kind], node)
     return Timeline(
@@ -67,6 +73,7 @@ def timeline(index: Index, params: TimelineParameters) -> Timeline:
         items=page_of_rows(moments, params, columns_of(Moment)),
         subject=Entity(**index.directory.identity(node)),
         undated=[index.directory.named(phase) for phase in undated],
+        coverage=coverage_of_kind(index, kind, remark, projected=any(moment.projected for moment in moments)),
     )
 
 

@@ -63,6 +63,13 @@ def quarter_on(index: Index, day: date | None) -> Quarter | None:
     return known[passed - 1] if passed else None
 
 
+def vendors_lacking(index: Index, quarter: Quarter) -> list[int]:
+    """Those that have an estimate in another quarter and none in this one."""
+    ever = {estimate.vendor for other in quarters(index) for estimate in other.by_vendor}
+    lacking = ever.difference(estimate.vendor for estimate in quarter.by_vendor)
+    return sorted(lacking, key=index.directory.names.__getitem__)
+
+
 @kept
 def stock_sources(index: Index) -> list[str]:
     """The source whose estimates count, if there is one."""

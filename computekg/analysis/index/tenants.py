@@ -132,6 +132,16 @@ class DatedTenants:
             np.concatenate([present.doubts[kept], self._doubts[held]]),
         )
 
+    @cached_property
+    def relisted(self) -> dict[int, int]:
+        """By position, the day on which the present links take over from dated ones that name other firms."""
+        starts = set(zip(self._positions.tolist(), self._first.tolist(), strict=True))
+        last: dict[tuple[int, int], set[int]] = {}
+        for position, until, firm in np.column_stack([self._positions, self._until, self._firms]).tolist():
+            if until != _NEVER and (position, until) not in starts:
+                last.setdefault((position, until), set()).add(firm)
+        return {at: day for (at, day), firms in last.items() if firms != set(self._present.links.of(at))}
+
     def ever(self, firms: Sequence[int]) -> Ints:
         """The positions that one of these firms holds on some day."""
         return np.concatenate(

@@ -2,6 +2,7 @@
 
 import pytest
 
+import computekg
 from computekg.ingest.build.assemble import build
 from computekg.rdf.terms import CKG
 from tests.analysis.graphs import Asker
@@ -56,6 +57,19 @@ def test_the_vendors_table_is_the_total_and_one_incomplete_row_spoils_its_quarte
 
 def test_the_tables_make_no_facility(published):
     assert "cluster" not in {kind.text for kinds in build(published).graph.pairs(CKG.kind).values() for kind in kinds}
+
+
+def test_a_new_edition_is_told_by_each_quarters_sum(tmp_path):
+    later = BY_VENDOR + "h,Acme,Other clouds,,2024-01-01,2024-12-31,1000,,,1,\n"
+    with computekg.open(tmp_path / "store") as graph:
+        graph.init(empty=True)
+        for text in (BY_VENDOR, later):
+            (tmp_path / "owners.csv").write_text(text)
+            changes = graph.ingest(tmp_path / "owners.csv").changes
+    (vendor,) = changes.items
+    assert [(field.field, field.before, field.after) for field in vendor.fields] == [
+        ("stock", ("2024-12-31: 101 H100 equivalents",), ("2024-12-31: 1,101 H100 equivalents",))
+    ]
 
 
 def test_a_users_copy_replaces_the_stock_and_is_not_added_to_it(published, tmp_path):

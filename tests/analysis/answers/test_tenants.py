@@ -44,6 +44,28 @@ def test_the_chip_rows_give_the_past_and_a_handover_and_the_site_gives_the_prese
     assert [(group.name, group.low and group.low.count) for group in groups] == [("Cedar", 0), (None, None)]
 
 
+def test_a_past_user_comes_with_a_word_on_the_change_of_list():
+    graph, words = Asker(survey()), f"Before {EDITION}, users come from the source's dated chip counts"
+    assert words in graph.series(kind="site", user="Cedar", to="2027").coverage.note
+    assert words in graph.totals(kind="site", by="user", as_of="2025").coverage.note
+    for filters in ({"by": "user"}, {"by": "user", "as_of": "2027"}, {"by": "owner", "as_of": "2025"}):
+        assert "dated chip counts" not in graph.totals(kind="site", **filters).coverage.note
+
+
+@pytest.mark.parametrize(("correction", "is_said"), [({"h100_equivalents": 20}, True), ({"usedBy": "Elm"}, False)])
+def test_a_dated_answer_says_that_it_lacks_a_corrected_figure(correction, is_said):
+    public, own = Sheet("survey", Tier.PUBLIC), Sheet()
+    site = public.add("site", "Campus", h100_equivalents=10)
+    row = site.part(CKG.hasObservation, CKG.Observation, "first")
+    row.add(CKG.observedOn, date(2024, 1, 1))
+    row.add(CKG.observedH100Equivalents, 10)
+    own.add("site", "Campus", **correction)
+    graph, words = Asker(public, own), "they lack your correction of Campus."
+    for reply in (graph.totals(kind="site", as_of="2027"), graph.timeline(id="Campus")):
+        assert (words in reply.coverage.note) == is_said
+    assert words not in graph.totals(kind="site").coverage.note
+
+
 def test_a_users_correction_holds_on_every_day_and_is_not_in_doubt():
     own = Sheet()
     own.add("site", "Campus", usedBy="Cedar")

@@ -50,6 +50,23 @@ def test_a_total_says_what_share_of_the_world_its_kind_holds(real):
     assert real.ask("totals", as_of="2025-02")["coverage"]["world"]["date"] == "2024-12-31"
 
 
+def test_buildouts_and_timelines_say_it_too(real):
+    world = real.ask("totals", kind="site")["coverage"]["world"]
+    for route in ("buildouts", "timeline/Stargate", "timeline/Colossus 2"):
+        assert real.ask(route)["coverage"]["world"] == world
+    assert real.ask("buildouts", as_of="2025-02")["coverage"]["world"]["date"] == "2024-12-31"
+
+
+def test_an_early_stock_names_the_vendors_that_it_lacks(real):
+    def notes(**params):
+        return " ".join(real.ask("stock", **params)["notes"])
+
+    assert "lacks the chips of AMD, Cambricon, Huawei," in notes(as_of="2023", owner="China")
+    assert "On 2022-12-31 it lacks the chips of AMD, Amazon, Cambricon, Google, Huawei," in notes(step="year")
+    assert "lacks" not in notes() + notes(step="year", vendor="NVIDIA")
+    assert "That stock lacks the chips of AMD" in real.ask("totals", as_of="2022")["coverage"]["note"]
+
+
 def test_a_blank_timeline_cell_leaves_the_value_before_it(real):
     assert equivalents(real, kind="site", as_of="2025-06-30") == 2_561_005
     assert [equivalents(real, kind="site", as_of="2025-06-30", **{role: "xAI"}) for role in ("owner", "user")] == [
@@ -101,6 +118,10 @@ def test_a_csv_row_says_of_which_day_and_snapshot_it_is(real):
     (row,) = csv.DictReader(io.StringIO(real.get("facilities", params=params | {"format": "csv"}).text))
     assert (row["projected"], row["as_of"]) == ("true", "2028-12-31")
     assert row["snapshot"] == real.ask("facilities", **params)["snapshot"]
+    points = list(csv.DictReader(io.StringIO(real.get("series?from=2023&to=2024&format=csv").text)))
+    assert [point["as_of"] for point in points] == ["2023-12-31", "2024-12-31"]
+    row = next(csv.DictReader(io.StringIO(real.get("buildouts?as_of=2028&format=csv").text)))
+    assert (row["kind"], row["as_of"]) == ("buildout", "2028-12-31")
 
 
 def test_export_verdicts_rest_on_evidence(full):
@@ -114,6 +135,7 @@ def test_export_verdicts_rest_on_evidence(full):
     }
     assert {name: chips[name]["verdict"] for name in expected} == expected
     assert (chips["Huawei Ascend 910C"]["verdict"], chips["Huawei Ascend 910C"]["designed_in"]) == ("above", "CN")
+    assert [chips[name]["designed_in"] for name in ("Biren BR100", "Baidu Kunlun II", "MTT S4000")] == ["CN"] * 3
 
 
 def test_a_countrys_own_chips_are_told_from_imports(full):
@@ -139,6 +161,7 @@ def test_an_estimate_names_the_facility_that_it_chose(full):
 def test_a_buildout_says_what_it_shares_and_what_it_pledged_in_pounds(full):
     buildouts = by("name", full.ask("buildouts"))
     assert "OpenAI Stargate UAE is also in Stargate UAE" in buildouts["Stargate"]["caveat"]
+    assert buildouts["Stargate"]["caveat"] in full.ask("timeline/buildout-stargate")["coverage"]["note"]
     assert "£10 billion" in buildouts["Blackstone Blyth"]["caveat"]
     caveats = " ".join(full.ask("compare", id=["buildout-stargate", "Blackstone Blyth"])["caveats"])
     assert "£10 billion" in caveats

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 import pytest
 from pytest import approx
@@ -14,13 +15,12 @@ pytestmark = pytest.mark.slow
 CASES = {}
 NO_REST_ANSWER = {
     "accelerators-under-export-control": "no route gives verdicts; the build decides them, once",
-    "export-control-exposure": "no route gives verdicts; the build decides them, once",
+    "export-control-exposure": "no route gives verdicts; its sums over all verdicts are held below",
     "export-control-thresholds": "no route gives a rule's clauses",
-    "model-labelled-links": "no route lists links",
     "national-programmes": "no route lists programmes",
     "possible-duplicates": "no route lists pairs of records",
     "power-deals": "no route lists deals",
-    "single-points-of-failure": "the public data has no components",
+    "single-points-of-failure": "the public data has no components; test_loss.py holds the two equal on an estate",
     "software-stack": "no route lists software",
     "sovereignty-and-safeguards": "no route lists concepts",
     "uk-compute-tiers": "no route lists tiers",
@@ -31,6 +31,7 @@ SUMS = "count h100_equivalents power_mw " + " ".join(
     f"missing_{f}=missing.{f}" for f in ("h100_equivalents", "power_mw")
 )
 SIZES = "gpu_count power_mw h100_equivalents"
+OBSERVED = "power_mw it_power_mw h100_equivalents capital_cost_usd"
 
 
 def case(name, columns, *arguments):
@@ -77,18 +78,6 @@ case(
     "id name memory_gb memory_bandwidth_tb_s tdp_w bf16_tflops fp8_tflops fp4_tflops fp8_tflops_per_watt",
     {"accelerator": ["H100", "B200", "TPU v7", "A100", "Trainium2"]},
 )(lambda api, accelerator: items(api, "compare", id=accelerator))
-case(
-    "site-timeline",
-    "date projected power_mw it_power_mw h100_equivalents capital_cost_usd",
-    {"site": "Colossus 1"},
-    {"site": "Stargate Abilene"},
-)(
-    lambda api, site: [
-        row
-        for row in items(api, f"timeline/{site}")
-        if row["date"] in {r["date"] for r in items(api, "queries/site-timeline", site=site)}
-    ]
-)
 case("cluster-phases", f"id operational_since=date {SIZES}", {"cluster": "xAI Colossus Memphis Phase 2"})(
     lambda api, cluster: items(api, f"timeline/{cluster}")
 )
@@ -116,6 +105,29 @@ for _by, _key in (("owner", "name"), ("vendor", "id=key name"), ("accelerator", 
     case(f"stock-by-{_by}", f"{_key} h100_equivalents low high gpu_count", {}, {"on": "2024-08-15"})(
         lambda api, on=None, by=_by: items(api, "stock", by=by, as_of=on)
     )
+
+
+@case("site-timeline", f"date projected {OBSERVED}", {"site": "Colossus 1"}, {"site": "Stargate Abilene"})
+def _site_timeline(api, site):
+    """REST also has the days on which only the chips change."""
+    days = {row["date"] for row in items(api, "queries/site-timeline", site=site)}
+    return [
+        row
+        for before, row in pairwise([{}, *items(api, f"timeline/{site}")])
+        if row["date"] in days or any(row[field] != before.get(field) for field in OBSERVED.split())
+    ]
+
+
+@case("model-labelled-links", "id relation", {"target": "globalfoundries"})
+def _model_labelled(api, target):
+    (made,) = (links for links in api.ask(f"entities/{target}")["linked_from"] if links["property"] == "fabricatedBy")
+    assert made["total"] == len(made["items"])
+    return [
+        chip | {"relation": "fabricatedBy"}
+        for chip in made["items"]
+        if {fact["source"] for fact in facts(api, chip["id"], "fabricatedBy") if fact["value_id"] == target}
+        == {"catalogue-model-labelled"}
+    ]
 
 
 @case("chips-by-accelerator", "id=key name facilities=count chips=gpu_count missing_chips=missing.gpu_count", *PLACES)
@@ -304,6 +316,17 @@ def test_a_stored_query_agrees_with_rest(full, name, arguments):
     assert stored == [
         [approx(value, abs=1e-6, rel=1e-9) if isinstance(value, float) else value for value in row] for row in expected
     ]
+
+
+@pytest.mark.parametrize("kind", ["cluster", "site"])
+def test_the_verdicts_on_a_country_add_up_to_its_total(full, kind):
+    rows = items(full, "queries/export-control-exposure", kind=kind)
+    groups = items(full, "totals", kind=kind, by="country")
+    for field in ("count", "h100_equivalents", "power_mw"):
+        summed = Counter()
+        for row in rows:
+            summed[row["country"]] += row[field] or 0
+        assert summed == approx({group["key"]: group[field] or 0 for group in groups}, abs=1e-6)
 
 
 def test_every_stored_query_has_a_parity_case_or_a_reason():
