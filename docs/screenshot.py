@@ -1,4 +1,4 @@
-"""Makes the README's picture from the starter catalogue alone: `python -m docs.screenshot [FILE]`."""
+"""Makes the README's picture of a what-if on the example estate: `python -m docs.screenshot [FILE]`."""
 
 import shutil
 import sys
@@ -13,7 +13,8 @@ from playwright.sync_api import Browser, BrowserContext, sync_playwright
 import computekg
 from benchmarks.serving import running_service
 
-_SHOWN = "/id/accelerator-nvidia-b200"
+_SHOWN = "/impact?id=UPS+East"
+_ESTATE = Path(__file__).parents[1] / "examples/estate"
 _QUIET = (
     *("--disable-gpu", "--disable-quic", "--no-first-run"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
@@ -40,15 +41,17 @@ def confined(browser: Browser, url: str, **options: Any) -> BrowserContext:
 def take_screenshot(browser: Browser, output: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         store = Path(folder) / "store"
-        computekg.open(store).init()
+        graph = computekg.open(store)
+        graph.init()
+        graph.ingest(_ESTATE, source="estate")
         with (
             running_service(store) as service,
-            confined(browser, service.url, viewport={"width": 1280, "height": 990}) as window,
+            confined(browser, service.url, viewport={"width": 1280, "height": 1010}) as window,
         ):
             page = window.new_page()
             response = page.goto(service.url + _SHOWN)
             if response is None or not response.ok:
-                raise SystemExit(f"The catalogue has no page at {_SHOWN}.")
+                raise SystemExit(f"There is no page at {_SHOWN}.")
             page.screenshot(path=output)
 
 

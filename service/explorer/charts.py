@@ -42,6 +42,8 @@ class Line(NamedTuple):
 
 class LineChart(NamedTuple):
     svg: Markup
+    narrow_svg: Markup
+    """The same for a phone, where the wide one would shrink past reading."""
     measure: TableColumn
     lines: Sequence[Line]
     """The style sheet colours them by their place."""
@@ -91,8 +93,8 @@ def time_chart(
 def line_chart(lines: Sequence[Line], measure: TableColumn) -> LineChart | None:
     """A line for each group that has a value."""
     drawn = [line for line in lines if line.readings][:MOST_LINES]
-    svg = _plotted(drawn, measure, 900)
-    return LineChart(svg, measure, drawn) if svg else None
+    wide, narrow = _plotted(drawn, measure, 900), _plotted(drawn, measure, 380)
+    return LineChart(wide, narrow, measure, drawn) if wide and narrow else None
 
 
 def readings_of(rows: Iterable[Any], measure: TableColumn) -> list[Reading]:

@@ -148,7 +148,8 @@ def _holdings(visit: PageRequest, reply: EntityReply) -> Iterator[Stake]:
         # A country without an ISO code, such as a user's own, is nothing that facilities can be filtered by.
         if name != "country" or any(named.id == reply.id for named in visit.countries.values()):
             whole = ask(visit, totals, **{name: reply.id})
-            yield from _by_kind(visit, relation, whole.sum, whole.coverage, "/facilities", {name: reply.id})
+            members = {name: reply.id, "in_total": "all"}
+            yield from _by_kind(visit, relation, whole.sum, whole.coverage, "/facilities", members)
 
 
 def _dependents(visit: PageRequest, reply: EntityReply) -> Iterator[Stake]:

@@ -70,7 +70,8 @@ def components_page(visit: PageRequest) -> Response:
     return list_page(
         answer(visit, components, limit=PAGE_SIZE),
         "Components",
-        "Your halls, racks, nodes, switches, power and cooling. A load is what its parts draw, or what it powers.",
+        "Your halls, racks, nodes, switches, power and cooling. A load is what its parts draw, or what it powers. "
+        "A dash means that no figure is stated.",
         [types, _WITHIN, _STATUS, forms.source(visit)],
         columns,
         template="estate",
