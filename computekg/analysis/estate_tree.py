@@ -95,6 +95,9 @@ class EstateTree:
     def __contains__(self, node: int) -> bool:
         return node in self._roots
 
+    def stops(self, node: int) -> bool:
+        return self._fate(node) == (FATES[0], 1)
+
     def above(self, node: int) -> list[Named]:
         """Its wholes, the outermost first."""
         found = []

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from fastapi import Response
 
+from computekg.analysis.answers.checks import Finding
 from computekg.analysis.answers.chokepoints import chokepoints
 from computekg.analysis.answers.impact import Impact, impact
 from computekg.analysis.estate_tree import Branch, EstateTree
@@ -198,15 +199,22 @@ def _of_estate(asked: Answer[Impact], reply: Impact) -> dict[str, object]:
     scenario = {name: asked.given.get(name) for name in ("id", "also", "evidence")}
     tree = EstateTree(index, losses(index).scenario(tuple(_targets(visit, reply)), reply.evidence))
     standing = hazards(visit, own)
-    without = [f" without {target.name}, " for target in (reply.target, *reply.also)]
     return {
         "is_own": True,
         "tree": _tree(visit, tree, own),
         "services": ask(visit, impact, **scenario, kind="service", source=own, limit=_MOST_SERVICES),
         "service_columns": [NAME, *_SHARES[:2], PATH],
         "hazards": standing,
-        "overloads": [f for f in standing.overloads if any(w in f.message for w in without)] if standing else [],
+        "overloads": list(_overloaded(visit, reply, tree, standing.overloads)) if standing else [],
     }
+
+
+def _overloaded(visit: PageRequest, reply: Impact, tree: EstateTree, overloads: Sequence[Finding]) -> Iterator[Finding]:
+    """The warnings that this loss brings about, of the feeds that outlast it."""
+    causes = [f" without {target.name}, " for target in (reply.target, *reply.also)]
+    for finding in overloads:
+        if any(cause in finding.message for cause in causes) and not tree.stops(visit.index.node(str(finding.entity))):
+            yield finding
 
 
 def _sources(visit: PageRequest, given: Mapping[str, Any]) -> Iterator[str]:

@@ -65,7 +65,8 @@ def test_a_what_if_on_the_estate(open_page, scripts):
     page.get_by_role("button", name="Show impact").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("If UPS East and UPS West are lost")
     expect(stops).to_contain_text(re.compile(r"Stops\s+80.0% \(32\)"))
-    assert page.locator("html").bounding_box()["width"] == 390
+    expect(page.locator("#overloads")).to_have_count(0)
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
     training = page.get_by_role("region", name="Services").get_by_role("row", name=re.compile("^Training"))
     expect(training).to_contain_text("100.0%")
     training.get_by_role("link", name="why?").click()

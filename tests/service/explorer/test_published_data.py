@@ -110,8 +110,9 @@ def test_a_what_if_on_the_sites(open_page, read):
     expect(page.get_by_role("region", name="world's stock")).to_contain_text("93.0%")
     page.get_by_role("link", name="Keep to sourced links").click()
     sourced = read.client.get("/api/v1/impact/Taiwan?kind=site&evidence=sourced").json()["supply"]["lost"]
-    moved = 11_142_212 - round(sourced["h100_equivalents"])
-    expect(page.locator("#evidence")).to_contain_text(f"took out {moved // 10_000 * 10:,}"[:-1])
+    any_evidence = read.client.get("/api/v1/impact/Taiwan?kind=site").json()["supply"]["lost"]
+    moved = any_evidence["h100_equivalents"] - sourced["h100_equivalents"]
+    expect(page.locator("#evidence")).to_contain_text(f"took out {moved:,.0f} H100 equivalents of what can't be")
     page.get_by_role("row", name=re.compile("^Colossus 2")).get_by_role("link", name="why?").click()
     facts = page.get_by_role("region", name="Stated facts")
     expect(facts).to_contain_text("TSMC based in Taiwan")
