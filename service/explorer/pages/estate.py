@@ -41,7 +41,7 @@ def hazards(visit: PageRequest, sources: Sequence[str]) -> Hazards | None:
         return ask(visit, chokepoints, type="component", kind=kind, source=sources, limit=_MOST_HAZARDS)
 
     # The kinds of facility overlap, so one of them is enough.
-    of_facilities = next((found for kind in FACILITY_KINDS if (found := single_points(kind)).total), None)
+    of_facilities = next((ranked for ranked in map(single_points, FACILITY_KINDS) if ranked.total), None)
     found = [one for one in (of_facilities, single_points("service")) if one and one.total]
     findings = checks(visit.index, CheckParameters.parse(_OVERLOAD).unpaged()).items
     return Hazards(sources, found, [finding for finding in findings if finding.entity and finding.name])
