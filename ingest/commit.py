@@ -24,6 +24,7 @@ from computekg.rdf.triples import Graph
 from computekg.reasoner.check.findings import Finding, RefusedError, Severity
 from computekg.store.local import LocalStore, Writer
 from computekg.store.record import EditionBasis, Record, Table, Tier
+from computekg.store.tags import record_fingerprint
 from computekg.wording import counted
 
 _BUILT_IN = (Tier.CATALOGUE, Tier.MODEL_LABELLED)
@@ -88,7 +89,10 @@ class Committer:
             edits, notes = self._edits(reading, base)
             merged = merge(base, [*reading.tables, *edits], force)
             notes = [*reading.notes, *notes, *merged.notes]
+            # No store has accepted an edited backup, and its tables' checksums are still those of the old files.
+            is_edited = isinstance(base, Backup) and base.is_edited
             is_new = merged.changes_record or _identity(base) != _identity(record)
+            is_new = is_new or (is_edited and record_fingerprint(base) != record_fingerprint(record))
             if not is_new and not strict:
                 notes += _restore_tags(None if dry_run else writer, reading.restored)
                 return replace(self._unchanged(notes), tables=merged.outcomes)
@@ -96,7 +100,7 @@ class Committer:
             message = f"Ingest {', '.join(names)}" if reading.restored is None else "Restore an export"
             gapless = {*names, *(table.source.name for table in reading.restored or ())} if strict else set()
             committing = writer if is_new and not dry_run else None
-            summary = self._commit(committing, record, merged.record, message, gapless, accepted=base)
+            summary = self._commit(committing, record, merged.record, message, gapless, None if is_edited else base)
             notes += _restore_tags(None if dry_run else writer, reading.restored)
             return replace(summary, tables=merged.outcomes, notes=notes)
 
@@ -209,7 +213,9 @@ class Committer:
     def _writing(self) -> Iterator[Writer]:
         with self._store.writer(progress=self._progress) as writer, without_collection():
             if self._expected and (current := self._store.current_id()) not in self._expected:
-                raise StaleError(f"The store has moved on to snapshot {current}. Nothing was changed.")
+                raise StaleError(
+                    f"The store is at snapshot {current}, which is not the one expected. Nothing was changed."
+                )
             yield writer
 
 

@@ -126,6 +126,7 @@ def update(
     query_text_mb: QueryText = None,
     query_memory_mb: QueryMemory = None,
     result_size_mb: ResultSize = None,
+    inferred_ratio: InferredRatio = None,
 ) -> None:
     """Change the graph by a SPARQL update, in one checked commit."""
     summary = graph_of(ctx).update(
@@ -136,6 +137,7 @@ def update(
         query_text_mb=query_text_mb,
         query_memory_mb=query_memory_mb,
         result_size_mb=result_size_mb,
+        inferred_ratio=inferred_ratio,
     )
     if form == "json":
         emit_json(summary)

@@ -20,8 +20,8 @@ RECORD = BASE + "record"
 Graphs = Mapping[str | None, Sequence[Triple]]
 
 _BATCH = 50_000
-_WITHOUT_TAGS, _WITH_TAGS = 1, 2
-"""The formats. A backup without tags stays readable by the first release."""
+FORMAT_VERSION = 2
+"""Format 1 has no tags and no fingerprint, and the release that reads only that would ignore retractions."""
 _TAGS = RECORD + "/tags"
 
 
@@ -29,14 +29,17 @@ class Backup(list[Table]):
     """A restored record, with the tags that came with it."""
 
     tags: Sequence[Tag] = ()
+    is_edited: bool = False
+    """Whether its tables differ from those that were exported. Format 1 cannot tell."""
 
 
 def write_record(record: Record, out: BinaryIO, tags: Sequence[Tag] = ()) -> None:
     """The counts come first, so that a file cut at any line is seen to be short."""
-    version = _WITH_TAGS if tags else _WITHOUT_TAGS
     header: list[Triple] = [
-        (RECORD, CKG.formatVersion, literal(version)),
+        (RECORD, CKG.formatVersion, literal(FORMAT_VERSION)),
         (RECORD, CKG.tableCount, literal(len(record))),
+        (RECORD, CKG.sha256, literal(record_fingerprint(record))),
+        (_TAGS, DCTERMS.extent, literal(len(tags))),
     ]
     numbers = {_key(table): number for number, table in enumerate(record, 1)} if tags else {}
     tables = list(record)
@@ -44,8 +47,6 @@ def write_record(record: Record, out: BinaryIO, tags: Sequence[Tag] = ()) -> Non
         if _key(table) not in numbers:
             tables.append(table)
             numbers[_key(table)] = len(tables)
-    if tags:
-        header.append((_TAGS, DCTERMS.extent, literal(len(tags))))
     for number, tag in enumerate(tags, 1):
         header += _tag_description(tag, number, [numbers[_key(table)] for table in tag.commit.tables])
     about = [triple for number, table in enumerate(tables, 1) for triple in _description(table, number)]
@@ -65,15 +66,16 @@ def restore_record(graphs: Graphs, name: str) -> Backup:
     about = Graph(graphs.get(RECORD, ()))
     try:
         version = int(_required(about, RECORD, CKG.formatVersion))
-        if version > _WITH_TAGS:
+        if version > FORMAT_VERSION:
             raise InputError(
                 f"{name} has record format {version}, which is newer than this computekg can read "
-                f"(format {_WITH_TAGS}). Upgrade computekg."
+                f"(format {FORMAT_VERSION}). Upgrade computekg."
             )
         count = int(_required(about, RECORD, CKG.tableCount))
         tables = _Tables(about, graphs)
         record = Backup(tables[number] for number in range(1, count + 1))
-        if version == _WITH_TAGS:
+        if version > 1:
+            record.is_edited = record_fingerprint(record) != _required(about, RECORD, CKG.sha256)
             numbers = range(1, int(_required(about, _TAGS, DCTERMS.extent)) + 1)
             record.tags = [_tag(about, tables, number) for number in numbers]
         if graphs.keys() - {RECORD, *map(_table_graph, tables)}:

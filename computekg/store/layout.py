@@ -9,7 +9,7 @@ from computekg.errors import StoreError
 from computekg.store.disk import DamageError, place, read_sealed, reading, sealed, sync
 
 FORMAT_NAME = "computekg-store"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _COMMIT_ID = re.compile(r"[0-9]+-[0-9a-f]{12}")
 _LEFT_BY_THE_SYSTEM = frozenset({"lost+found", ".DS_Store"})
@@ -115,6 +115,14 @@ class Layout:
         marker = json.dumps({"format": FORMAT_NAME, "version": FORMAT_VERSION})
         place(marker.encode() + b"\n", self.marker, self._marker_draft)
         sync(self.root)
+
+    def upgrade(self) -> None:
+        """Format 1 is a subset of format 2, so only the marker changes.
+
+        It must do so before a commit or a tag takes effect: the first release would ignore retractions and tags.
+        """
+        if self._marked_version() != FORMAT_VERSION:
+            self.mark()
 
     def make_folders(self) -> None:
         for folder in (self.commits, self.tables, self.snapshots, self.work):

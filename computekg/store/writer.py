@@ -94,6 +94,7 @@ class Writer:
         empty_work(layout)
         try:
             with writing(layout.root):
+                layout.upgrade()
                 write_tag(layout, tag)
             with writing(layout.root, f"The tag {tag.name} was made, but a power cut could still undo it."):
                 sync(layout.tags)
@@ -143,6 +144,7 @@ def write_commit(
         place(manifest, layout.manifest(commit_id), draft)
         for folder in (layout.tables, layout.snapshots, layout.commits):
             sync(folder)
+        layout.upgrade()
         layout.move_pointer(commit_id, earlier[: KEPT_COMMITS - 1])
     with writing(layout.root, f"Commit {number} was made, but a power cut could still undo it."):
         sync(layout.root)

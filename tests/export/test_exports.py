@@ -163,7 +163,8 @@ tables = st.builds(
 @given(st.lists(tables, max_size=3))
 def test_any_record_is_restored_as_it_was(restore, record):
     assert is_rdf("backup", nquads(record))
-    assert restore(nquads(record)) == record
+    restored = restore(nquads(record))
+    assert (restored, restored.is_edited) == (record, False)
 
 
 def test_a_record_cut_at_any_line_or_within_one_is_refused(restore):
@@ -178,7 +179,7 @@ def test_a_record_cut_at_any_line_or_within_one_is_refused(restore):
 
 def test_a_newer_record_is_refused(restore):
     with pytest.raises(InputError, match=r"format 99, which is newer.*Upgrade"):
-        restore(nquads(RECORD).replace(b'formatVersion> "1"', b'formatVersion> "99"'))
+        restore(nquads(RECORD).replace(b'formatVersion> "2"', b'formatVersion> "99"'))
 
 
 def test_an_export_has_only_the_stated_class_tree(snapshot):

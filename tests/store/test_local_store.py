@@ -196,8 +196,8 @@ def assert_refused_untouched(store, reason):
 
 
 def test_a_newer_format_is_refused_untouched(store):
-    (store.directory / "format.json").write_text('{"format": "computekg-store", "version": 2, "more": true}')
-    assert_refused_untouched(store, "format 2, which is newer")
+    (store.directory / "format.json").write_text('{"format": "computekg-store", "version": 99, "more": true}')
+    assert_refused_untouched(store, "format 99, which is newer")
 
 
 @pytest.mark.parametrize("name", ["thesis.txt", "format.json", "work/thesis.txt", "commits"])
