@@ -37,7 +37,7 @@ def cure(syntax: Syntax, is_uniform: IsUniform) -> None:
         key = condition.children[-1].unbracketed()
         if _is_repeatable(key) and not _is_of_one_group(key, syntax, is_uniform):
             direction = "DESC" if condition.children[0].kind == "DESC" else "ASC"
-            condition.replace(f"{direction}({_sort_key(str(key))}) {condition}")
+            condition.replace(f"{direction}({_sort_key(str(key))}) {direction}({_tie_key(str(key))}) {condition}")
 
 
 def sort_group(key: str) -> str:
@@ -55,6 +55,12 @@ def _sort_key(key: str) -> str:
     moment = f"<{FUNCTION.firstMoment}>({key})"
     of_date = f'IF(TZ({key}) = "", {moment}, IF(DATATYPE({key}) = <{XSD.dateTime}>, {key}, {moment}))'
     return f"COALESCE({of_date}, {sort_group(key)})"
+
+
+def _tie_key(key: str) -> str:
+    """Dates that start together sort by type. Durations sort by length, though the engine cannot rank P1M and P30D."""
+    of_date = f'CONCAT(STR(TZ({key}) != ""), STR(DATATYPE({key})))'
+    return f'COALESCE({of_date}, "1696-09-01T00:00:00Z"^^<{XSD.dateTime}> + {key})'
 
 
 def _subtracts_dates(node: Node, syntax: Syntax, names_a_day: bool) -> bool:

@@ -128,6 +128,21 @@ def test_the_engine_aborts_on_sorting_mixed_literals(database):
     assert len(ours(database, text)) == len(MIXED)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_dates_that_start_together_and_durations_have_a_total_order(database, seed):
+    random, zones = Random(seed), ("", "Z", "+05:00", "-05:00")
+    terms = [f'"2024-01-01T{hour}:00:00{zone}"^^xsd:dateTime' for hour in ("00", "05") for zone in zones]
+    terms += [
+        f'"{day}{zone}"^^xsd:{kind}' for day, kind in (("2024", "gYear"), ("2024-01-01", "date")) for zone in zones
+    ]
+    terms += ['"2023-12-31T19:00:00-05:00"^^xsd:dateTime', '"P1M"^^xsd:duration', '"P3M"^^xsd:duration']
+    terms += [f'"P{days}D"^^xsd:duration' for days in (9, 29, 31, 90, 91, 100)]
+    text = f"SELECT DISTINCT (STR(?o) AS ?t) {{ VALUES ?o {{ {' '.join(random.sample(terms * 6, len(terms) * 6))} }} }}"
+    found = [term.text for (term,) in ours(database, text + " ORDER BY ?o")]
+    assert [each for each in found if each[0] == "P"][:4] == ["P9D", "P29D", "P1M", "P31D"]
+    assert found.index("2024-01-01") < found.index("2024-01-01T00:00:00") < found.index("2024-01-01T00:00:00Z")
+
+
 @pytest.mark.parametrize(
     "text",
     [
