@@ -1,7 +1,7 @@
 """A pool of processes for untrusted queries. Only killing one can stop Oxigraph, whose parser can also crash."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -20,9 +20,11 @@ SHORTEST_PATIENCE = 10.0
 
 
 class RunsQueries(Protocol):
-    """A snapshot in another server, which a worker cannot open. The worker vets the query, and the snapshot runs it."""
+    """A snapshot in another server. A worker vets and translates the query, and the snapshot sends the result."""
 
-    def run(self, query: Query, media_type: str, limits: Limits) -> bytes: ...
+    def translator(self, query: Query) -> Callable[[], object]: ...
+
+    def run(self, sendable: object, media_type: str, limits: Limits) -> bytes: ...
 
 
 class PoolLoad(NamedTuple):
@@ -159,9 +161,9 @@ class QueryPool:
             with self._worker_for(ticket, job.directory if job.keep_open else None) as worker:
                 result = worker.run(job)
                 if job.directory is None:
-                    return result._replace(
-                        body=cast(RunsQueries, snapshot).run(job.query, result.media_type, job.limits)
-                    )
+                    remote = cast(RunsQueries, snapshot)
+                    sendable = worker.call(remote.translator(job.query), job.limits.query_timeout)
+                    return result._replace(body=remote.run(sendable, result.media_type, job.limits))
                 return result
         except ChildStoppedError as stop:
             raise refusal(stop, job.limits) from None

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from computekg.errors import QueryError
 from computekg.rdf.terms import PREFIXES
+from computekg.sparql.query import Query
 from computekg.sparql.tokens import tokens
 from computekg.sparql.vetting import opening_word
 from computekg.store.remote.publication import BLANK, STANDS_FOR, Publication
@@ -86,6 +87,11 @@ def as_written(text: str, base: str | None) -> Sendable:
     except QueryError:  # It may be in the server's own dialect.
         query = Tree(form, Group(""), base)
     return Sendable(query, _clauses(*_take_dataset(query)), prologue + text)
+
+
+def translated(query: Query, publication: Publication, graphs: Collection[str]) -> Sendable:
+    tree = read_query(query.text, query.base_iri)
+    return confined(tree, publication, graphs, query.default_graphs, query.named_graphs)
 
 
 def confined(

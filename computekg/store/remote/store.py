@@ -1,7 +1,8 @@
 """A snapshot that `publish` has put in another SPARQL store, read as if it were embedded."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from typing import Self, cast
 
 from computekg.errors import BackendError, BackendTimeoutError, OutdatedError, QueryError
@@ -14,9 +15,8 @@ from computekg.store.remote.plain import PlainEndpoint
 from computekg.store.remote.publication import Publication, from_published
 from computekg.store.remote.published import PublishedSnapshots
 from computekg.store.remote.results import Answer, Solutions, with_terms, write_answer
-from computekg.store.remote.rewriting import HIDDEN, as_written, confined
+from computekg.store.remote.rewriting import HIDDEN, Sendable, as_written, translated
 from computekg.store.remote.server import Server
-from computekg.store.remote.syntax import read_query
 from computekg.store.rules import rules_version
 
 __all__ = ["Credentials", "RemoteSnapshot", "RemoteStore", "query_endpoint"]
@@ -86,19 +86,21 @@ class RemoteSnapshot:
     def select(self, query: str) -> Iterator[Row]:
         if self.outdated:
             raise OutdatedError(self.outdated)
-        answer = self._answer(Query(query), Budget(_SELECT_SECONDS), paged=True)
+        answer = self._answer(self.translator(Query(query))(), Budget(_SELECT_SECONDS), paged=True)
         if not isinstance(answer, Solutions):
             raise ValueError(f"not a SELECT query: {query}")
         return iter(answer.rows)
 
-    def run(self, query: Query, media_type: str, limits: Limits) -> bytes:
-        """The result of an untrusted query, once a worker has vetted it. Blocks for up to the time limit."""
-        with _limited(self._server, limits) as budget:
-            return _written(self._answer(query, budget), media_type, limits)
+    def translator(self, query: Query) -> Callable[[], Sendable]:
+        """It parses the query, so for an untrusted one a worker calls it."""
+        return partial(translated, query, self._publication, self._graphs)
 
-    def _answer(self, query: Query, budget: Budget, paged: bool = False) -> Answer:
-        tree = read_query(query.text, query.base_iri)
-        sendable = confined(tree, self._publication, self._graphs, query.default_graphs, query.named_graphs)
+    def run(self, sendable: Sendable, media_type: str, limits: Limits) -> bytes:
+        """The result of a query that a worker has vetted and translated. Blocks for up to the time limit."""
+        with _limited(self._server, limits) as budget:
+            return _written(self._answer(sendable, budget), media_type, limits)
+
+    def _answer(self, sendable: Sendable, budget: Budget, paged: bool = False) -> Answer:
         answer = self._server.answer(sendable, budget, paged)
         if not self._publications.is_sealed(self._publication):
             raise BackendError(f"Snapshot {self.id} is no longer published at {self._server.name}. Try again.")

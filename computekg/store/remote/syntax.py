@@ -17,6 +17,8 @@ from computekg.sparql.tokens import place
 FORMS = ("SELECT", "ASK", "CONSTRUCT", "DESCRIBE")
 NO_SERVICE = "SERVICE is never allowed: queries read one graph only and make no network requests."
 
+_DEEPEST = 100
+"""Brackets. A much deeper tree could not be pickled, to pass from a worker to the server."""
 _CLOSERS = {"{": "}", "(": ")", "[": "]"}
 _EMPTY = {"nil": "(", "anon": "["}
 _HOLD_NO_EXPRESSION = ("collection", "data_block", "path_element", "path_negated_property_set")
@@ -97,6 +99,8 @@ def read_query(text: str, base: str | None = None) -> Tree:
             is_expression = leaf.kind == "(" and leaf.parent is not None and leaf.parent.kind not in _HOLD_NO_EXPRESSION
             open_groups.append(Group(leaf.kind, [], is_expression))
             items.append(open_groups[-1])
+            if len(open_groups) > _DEEPEST + 1:
+                raise QueryError(f"An external store is not sent brackets that are nested more than {_DEEPEST} deep.")
         elif leaf.kind in _CLOSERS.values():
             open_groups.pop()
         else:

@@ -25,6 +25,7 @@ from computekg.store.remote.publish import publish
 from computekg.store.remote.rewriting import confined
 from computekg.store.remote.store import Credentials, RemoteStore, query_endpoint
 from computekg.store.remote.syntax import read_query
+from tests.sparql.running import run_query
 from tests.store.invented import store_of
 from tests.store.remote.front import Response, front
 
@@ -62,7 +63,16 @@ def empty(tmp_path, oxigraph):
 
 
 def run(snapshot, text, **limits):
-    return snapshot.run(Query(text), query.TSV, Limits(**limits))
+    return snapshot.run(snapshot.translator(Query(text))(), query.TSV, Limits(**limits))
+
+
+def test_only_a_worker_parses_an_untrusted_query(loaded, monkeypatch):
+    text = "SELECT " + "(" * 90 + "1" + ")" * 89 + " AS ?n) {}"
+    with closing(RemoteStore(loaded.url)) as store:
+        snapshot = store.open_snapshot()
+        monkeypatch.setattr(snapshot._publications, "is_sealed", lambda _: True)  # Our own query, parsed here.
+        monkeypatch.delattr("computekg.store.remote.syntax.parse")
+        assert run_query(snapshot, text, Limits(), query.CSV).body.split() == [b"n", b"1"]
 
 
 def test_our_own_selects_are_paged_past_virtuosos_cap(large, on_virtuoso):
@@ -229,6 +239,7 @@ def rewritten(text):
         "SELECT * { { SELECT * FROM <urn:private> { ?s ?p ?o } } }",
         "ASK {} ; CLEAR ALL",
         "ASK " + "{" * 500 + "}" * 500,
+        "ASK { FILTER" + "(" * 200 + "1" + ")" * 200 + " }",
     ],
 )
 def test_only_standard_queries_on_our_graphs_are_sent(text):
