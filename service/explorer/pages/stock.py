@@ -29,7 +29,7 @@ def stock_page(visit: PageRequest) -> Response:
         Control("from", "Chart from", "YYYY-MM"),
         forms.AS_OF,
     ]
-    chart = None
+    chart, notes = None, []
     if asked.reply:
         top = {"step": "quarter", **asked.given, "sort": None, "offset": None, "limit": MOST_LINES}
         history = ask(visit, stock, **top)
@@ -37,7 +37,7 @@ def stock_page(visit: PageRequest) -> Response:
             Line(group.name, [Reading(p.date, p.h100_equivalents) for p in history.series if p.key == group.key])
             for group in history.items
         ]
-        chart = line_chart(lines, CAPACITY[0])
+        chart, notes = line_chart(lines, CAPACITY[0]), history.notes
     return render(
         visit,
         "stock",
@@ -47,4 +47,5 @@ def stock_page(visit: PageRequest) -> Response:
         links=asked.links(),
         columns=_COLUMNS,
         chart=chart,
+        notes=notes,
     )

@@ -67,7 +67,7 @@ def chokepoints_page(visit: PageRequest) -> Response:
 
 
 def _moved(asked: Answer[Chokepoints]) -> list[Moved] | None:
-    """What `evidence=sourced` took from the chokepoints that otherwise lead, the most first."""
+    """What `evidence=sourced` took from the chokepoints that otherwise lead, in their order."""
     if asked.reply is None or asked.reply.evidence != "sourced" or asked.reply.type == "component":
         return None
     given = {**asked.given, "offset": None, "sort": None}
@@ -76,10 +76,7 @@ def _moved(asked: Answer[Chokepoints]) -> list[Moved] | None:
         for point in ask(asked.visit, chokepoints, **{**given, "limit": MAX_LIMIT}).items
     }
     leading = ask(asked.visit, chokepoints, **{**given, "evidence": "any", "limit": PAGE_SIZE}).items
-    moved = [
-        Moved(point, kept.get(point.id, 0)) for point in leading if (point.lost_share or 0) > kept.get(point.id, 0)
-    ]
-    return sorted(moved, key=lambda one: one.sourced_share - (one.point.lost_share or 0))
+    return [Moved(point, kept.get(point.id, 0)) for point in leading if (point.lost_share or 0) > kept.get(point.id, 0)]
 
 
 def dependencies_page(visit: PageRequest) -> Response:

@@ -1,5 +1,6 @@
 """Sums over facilities: by group, and over time."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -30,6 +31,7 @@ from computekg.service.explorer.wording import sentence
 from computekg.service.http.problems import problem_of
 
 _YEARS_BACK = 4
+_SENTENCES = re.compile(r"(?<=\.) ")
 _COLUMNS = (COUNT, *CAPACITY, *declared("it_power_mw", "capital_cost_usd"))
 _RANGE = (forms.Control("from", "Chart from", "YYYY-MM"), forms.Control("to", "Chart to", "YYYY-MM"))
 _STORED_QUERIES = {"country": "capacity-by-country", "owner": "capacity-by-owner", "user": "capacity-by-user"}
@@ -39,14 +41,16 @@ def totals_page(visit: PageRequest) -> Response:
     visit.open_on_leading_kind()
     asked = answer(visit, totals, of_page=[control.name for control in _RANGE], limit=PAGE_SIZE, by="country")
     by = forms.Control("by", "Group by", choices={key: sentence(key) for key in forms.options(totals, "by")})
-    reply, measure, chart, over_time = asked.reply, COUNT, None, {}
+    reply, measure, chart, over_time, cautions = asked.reply, COUNT, None, {}, []
     if reply and reply.sum.count:
         ordered_by = (c for c in _COLUMNS if c.field == visit.value("sort").removeprefix("-") and c.of(reply.sum))
         measure = next(ordered_by, leading_measure(reply.sum))
         dates = {control.name: visit.value(control.name) for control in _RANGE if control.name in visit.given}
         over_time = growth_question(reply, asked.given, visit.value("to")) | {"by": reply.by, **dates}
         try:
-            chart = _top_groups(asked, over_time, measure)
+            history = series(visit.index, SeriesParameters.parse(over_time).unpaged())
+            chart = _top_groups(asked, history.items, measure)
+            cautions = [one for one in _SENTENCES.split(history.coverage.note) if one not in reply.coverage.note]
         except ParameterError as error:
             # An `as_of` centuries ahead makes too many quarters, and the totals stand without a chart.
             asked = replace(asked, problem=problem_of(error)) if dates else asked
@@ -60,14 +64,14 @@ def totals_page(visit: PageRequest) -> Response:
         measure=measure,
         links=asked.links(_STORED_QUERIES.get(reply.by or "") if reply else None, kind="kind", by=""),
         chart=chart,
+        cautions=cautions,
         chart_links=data_links(visit, QUESTIONS["series"], over_time, None),
     )
 
 
-def _top_groups(asked: Answer[Totals], question: Mapping[str, object], measure: TableColumn) -> LineChart | None:
+def _top_groups(asked: Answer[Totals], points: Sequence[Point], measure: TableColumn) -> LineChart | None:
     """The table's largest groups, each from the first date of the chart."""
     top = ask(asked.visit, totals, **{**asked.given, "sort": f"-{measure.field}", "offset": None, "limit": MOST_LINES})
-    points = series(asked.visit.index, SeriesParameters.parse(question).unpaged()).items
     dates = {point.date: point.projected for point in points}
 
     def line(name: str | None, own: Sequence[Point]) -> Line:

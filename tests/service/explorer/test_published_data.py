@@ -53,6 +53,9 @@ def test_a_chart_follows_the_grouping_and_the_dates(read):
     last = next(point["h100_equivalents"] for point in points if point["name"] == "OpenAI")
     assert re.fullmatch(rf"OpenAI from [\d,]+ on 31 Mar 2025 to {last:,.0f} on 30 Jun 2026", lines[0])
     assert len(lines) == 6
+    caution = read.client.get("/api/v1/series?kind=site&by=user&from=2022&step=quarter").json()["coverage"]["note"]
+    shown = read("/totals", kind="site", by="user").text
+    assert [sentence for sentence in caution.split(". ") if sentence not in shown] == []
     assert "Chart from: should be a date" in read("/totals", **{"from": "soon"}).text
 
 
