@@ -165,6 +165,10 @@ if __name__ == "__main__":
     with httpx.Client(base_url=sys.argv[1], timeout=120, follow_redirects=True) as service:
         crawl = Crawl(service)
         every = crawl.counts(everywhere := crawl.pages())
-        faults = [*filter(None, map(crawl.fault, every))]
-    print(*faults, f"{len(every):,} counts on {len(everywhere):,} pages, {len(faults):,} wrong", sep="\n")
-    sys.exit(bool(faults))
+        print(f"{len(every):,} counts on {len(everywhere):,} pages", flush=True)
+        wrong = 0
+        for done, fault in enumerate(map(crawl.fault, every), 1):
+            wrong += bool(fault)
+            if fault or not done % 250 or done == len(every):
+                print(fault or "", f"{done:,} followed, {wrong:,} wrong", flush=True)
+    sys.exit(bool(wrong))

@@ -10,6 +10,8 @@ from tests.service.explorer.pages import CROWD, Html
 
 pytestmark = pytest.mark.slow
 
+expect.set_options(timeout=30_000)
+
 QUESTION = "Which current facilities are the largest?"
 CLUSTERS = "SELECT ?c { ?c a ckg:Cluster }"
 
