@@ -76,8 +76,8 @@ class _Estate:
         self._statuses = directory.texts(CKG.status)
         self._wholes: dict[int, list[int]] = {}
         self.parts: dict[int, list[int]] = {}
-        upward = [*_stated(index, CKG.partOf), *_stated(index, CKG.hostedAt)]
-        for part, whole in sorted({*upward, *((part, whole) for whole, part in _stated(index, INFRA.hasPart))}):
+        hosted = set(_stated(index, CKG.hostedAt))
+        for part, whole in sorted({*hosted, *((part, whole) for whole, part in _stated(index, INFRA.hasPart))}):
             self._wholes.setdefault(part, []).append(whole)
             self.parts.setdefault(whole, []).append(part)
         own = {*directory.of_kind("component"), *directory.of_kind("service")}
@@ -87,9 +87,10 @@ class _Estate:
             for predicate in (*_ROLES.values(), CKG.runsOn, CKG.ownedBy)
         }
         needs = self._links[INFRA.dependsOn] = {}
-        for predicate in (INFRA.dependsOn, INFRA.requires) if directory.of_kind("service") else ():
-            for node, needed in sorted(_stated(index, predicate)):
-                needs.setdefault(node, []).append(needed)
+        for node, needed in (
+            sorted(set(_stated(index, INFRA.dependsOn)) - hosted) if directory.of_kind("service") else ()
+        ):
+            needs.setdefault(node, []).append(needed)
 
     def status(self, node: int) -> str:
         return self._statuses[node][0] if node in self._statuses else "operational"
@@ -131,13 +132,9 @@ def _members(index: Index, of_class: str) -> Iterable[int]:
 
 
 def _stated(index: Index, predicate: str) -> Iterable[tuple[int, int]]:
-    """The links that a source states and that hold, without those that follow from them."""
-    link = f"?s <{predicate}> ?o"
-    for source in index.sources.by_name.values():
-        for row in index.snapshot.select(f"SELECT ?s ?o {{ GRAPH <{source.iri}> {{ {link} }} {link} }}"):
-            subject, value = map(index.directory.entity, row)
-            if subject is not None and value is not None:
-                yield subject, value
+    """Between entities, by the property, a narrower one or an inverse."""
+    size = index.directory.size
+    return ((link.subject, link.object) for link in index.links.of(predicate) if max(link.subject, link.object) < size)
 
 
 @kept

@@ -1,6 +1,5 @@
 """What NetBox's cables and ports say: what powers what, and what each device's way into the network is."""
 
-from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ from computekg.ingest.inventories.entries import NETBOX, End, Link, Place, entri
 from computekg.ingest.inventories.netbox import words
 from computekg.ingest.inventories.netbox.estate import Estate, Thing
 from computekg.rdf.terms import CKG
+from computekg.rdf.walks import reachable
 from computekg.store.record import Table
 
 _SUPPLIES = ("poweroutlet", "powerfeed")
@@ -175,14 +175,9 @@ class Wiring:
         for one, other in self._both_ways():
             if other.kind == "switch":
                 switches.setdefault(one, []).append(other)
-        hops = {thing: 0 for thing in switches if thing.kind == "node"}
-        waiting = deque(hops)
-        while waiting:
-            thing = waiting.popleft()
-            for switch in switches.get(thing, ()):
-                if switch not in hops:
-                    hops[switch] = hops[thing] + 1
-                    waiting.append(switch)
+        hops: dict[Thing, int] = {}
+        for thing, before in reachable((thing for thing in switches if thing.kind == "node"), switches).items():
+            hops[thing] = 0 if thing == before else hops[before] + 1
         return hops
 
     def _both_ways(self) -> Iterator[tuple[Thing, Thing]]:

@@ -33,7 +33,8 @@ PUBLIC = CLUSTERS + "".join(
 RDF = """@prefix : <http://example.org/> .
 :feeds owl:inverseOf ckg:poweredBy .
 :gpus a owl:DatatypeProperty ; rdfs:subPropertyOf infra:hasGPUCount .
-:Own a ckg:Cluster ; infra:hasPart :o1, :o2 .
+:mounts rdfs:subPropertyOf infra:hasPart .
+:Own a ckg:Cluster ; :mounts :o1, :o2 .
 :o1 a ckg:Node ; :gpus 8 ; infra:hasPowerCapacityMW 0.01 .
 :o2 a ckg:Node ; infra:hasGPUCount 4 .
 :Strip a ckg:PDU ; :feeds :o1 ; ckg:powerLimitMW 0.005 .
@@ -97,6 +98,7 @@ def test_a_utility_and_a_generator_in_one_list_are_alternatives(graph, cluster):
 
 def test_a_users_own_properties_count_in_sums_and_loads_as_in_a_loss(graph):
     assert (outage(graph, "Own", "Strip"), outage(graph, "Stating", "t1")) == ((8, 0), (4, 0))
+    assert names(graph.components(part_of="Own")) == ["o1", "o2"]
     assert critical(graph, "Own") == {"o1", "o2", "Strip"}
     assert is_warned(graph, "Strip carries 10 kW, over its limit of 5 kW.")
 
