@@ -7,9 +7,11 @@ from computekg.analysis.answers.impact import Exposed, Impact
 from computekg.analysis.loss_figures import Amounts, Horizon
 from computekg.analysis.replies import Step
 from computekg.cli.terminal import Branches, show, show_table, show_tree, written
+from computekg.ontology.kinds import ESTATE_KINDS
 from computekg.reasoner.loss.holders import MEASURES
 from computekg.wording import counted, figure, kind_name, percent
 
+_ASKS = {"outage": "Stops now", "supply": "Cannot be built again"}
 _UNITS = {
     "gpu_count": "accelerators",
     "it_power_mw": "MW of IT power",
@@ -24,26 +26,32 @@ def grow(branches: Branches, path: Sequence[Step]) -> None:
 
 
 def show_impact(reply: Impact) -> None:
-    show(
-        f"Without {' and '.join(target.name for target in (reply.target, *reply.also))}:",
-        f"  Stops now: {_headline(reply.outage, reply)}",
-        f"  Cannot be built again: {_headline(reply.supply, reply)}",
-        "",
-    )
-    if measures := [name for name in MEASURES if getattr(reply.supply.total, name)]:
+    own, kind = reply.own, reply.coverage.kind
+    outage, supply = (own.outage, own.supply) if own else (reply.outage, reply.supply)
+    among = f", among your {counted(own.count, kind)}" if own else ""
+    show(f"Without {' and '.join(target.name for target in (reply.target, *reply.also))}{among}:")
+    # Equipment costs the same in both horizons, so an operator reads it once.
+    is_alike = reply.target.kind in ESTATE_KINDS and outage == supply
+    horizons = {"outage": outage} if is_alike else {"outage": outage, "supply": supply}
+    show(*(f"  {_ASKS[name]}: {_headline(horizon, reply)}" for name, horizon in horizons.items()))
+    show(*_services(reply), "")
+    if measures := [name for name in MEASURES if getattr(supply.total, name)]:
         rows = [
-            [f"{horizon} {part}", *(getattr(getattr(getattr(reply, horizon), part), name) for name in measures)]
-            for horizon in ("outage", "supply")
+            [f"{word} {part}", *(getattr(getattr(horizon, part), name) for name in measures)]
+            for word, horizon in horizons.items()
             for part in ("lost", "at_risk", "unknown")
         ]
-        show_table(["", *measures], [*rows, ["total", *(getattr(reply.supply.total, name) for name in measures)]])
+        show_table(["", *measures], [*rows, ["total", *(getattr(supply.total, name) for name in measures)]])
         show("")
     labelled = reply.affected.model_labelled
+    others, unknown = (own.other_suppliers, own.unknown) if own else (reply.other_suppliers.count, reply.unknown.count)
     show(
-        f"Affected: {counted(reply.affected.count, reply.coverage.kind)}"
+        f"Affected: {counted(reply.affected.count, kind)}"
         + (f", {labelled:,} only through a model-labelled link" if labelled else "")
-        + f". With other suppliers: {reply.other_suppliers.count:,}. Unknown: {reply.unknown.count:,}."
+        + f". With other suppliers: {others:,}. Unknown: {unknown:,}."
     )
+    if public := reply.unknown.count - unknown:
+        show(f"Also unknown, and left out above: {counted(public, kind)} that your files do not describe.")
     branches: Branches = {}
     for item in reply.items:
         grow(branches.setdefault(f"{item.name} ({item.id}){_fate(item)}", {}), item.path)
@@ -51,6 +59,14 @@ def show_impact(reply: Impact) -> None:
         show("")
         show_tree(reply.verdict, branches)
     show("", *reply.notes)
+
+
+def _services(reply: Impact) -> Iterator[str]:
+    parts = (("that stop", reply.services.lost), ("at risk", reply.services.at_risk)) if reply.services else ()
+    for words, some in parts:
+        if some.count:
+            more = f" and {some.count - len(some.first):,} more" if some.count > len(some.first) else ""
+            yield f"  Services {words}: {'; '.join(service.name for service in some.first)}{more}"
 
 
 def _headline(horizon: Horizon, reply: Impact) -> str:
@@ -92,13 +108,14 @@ def show_chokepoints(reply: Chokepoints) -> None:
         return amount / total if amount is not None and total else None
 
     if reply.type == "component":
-        wanted = [name for name in ("gpu_count", "it_power_mw") if getattr(reply.sum, name)]
+        columns = (("gpu_count", "lost"), ("gpu_count", "at_risk"), ("it_power_mw", "lost"))
+        wanted = [(name, part) for name, part in columns if getattr(reply.sum, name)]
         rows = [
             [item.name, item.id, share(item.lost_share), share(item.at_risk_share), item.affected.count]
-            + [getattr(item.supply.lost, name) for name in wanted]
+            + [getattr(getattr(item.supply, part), name) for name, part in wanted]
             for item in reply.items
         ]
-        show_table(["name", "id", "lost", "at risk", "affected", *(f"{name} lost" for name in wanted)], rows)
+        show_table(["name", "id", "lost", "at risk", "affected", *map(" ".join, wanted)], rows)
     else:
         rows = [
             [

@@ -2,6 +2,7 @@
 
 import pytest
 
+from computekg.cli.loss import show_impact
 from tests.analysis.graphs import Asker, names
 from tests.ingest.building import CLUSTERS, tables
 
@@ -128,3 +129,12 @@ def test_points_of_failure_are_ranked_in_a_measure_that_the_estate_has(graph):
         "Guest PDU",
         "h100_equivalents",
     )
+
+
+def test_the_command_leads_with_the_estates_own_figures_and_its_services(graph, capsys):
+    show_impact(graph.impact(id="Guest PDU"))
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[0] == "Without Guest PDU, among your 8 clusters:"
+    assert lines[1].startswith("  Stops now: 64 accelerators (48.5%")
+    assert lines[2] == "  Services that stop: Chat"
+    assert "Also unknown, and left out above: 13 clusters that your files do not describe." in lines
