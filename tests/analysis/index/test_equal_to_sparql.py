@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from computekg.analysis.index.read_index import Index
+from computekg.analysis.index.saving import filled_index
 from computekg.store.record import Tier
 from tests.analysis.graphs import Asker, Sheet
 
@@ -168,8 +168,7 @@ def test_an_entity_is_the_same_whether_all_claims_are_loaded_or_only_its_own(dra
     one_by_one = [graph.entity(id=name) for name in EVERYTHING]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("computekg.analysis.index.read_index._FEW_ENTITIES", 0)
-        graph.index = Index(graph.snapshot)
-        graph.index.warm()
+        graph.index = filled_index(graph.snapshot)
     graph.snapshot.queries.clear()
     assert [graph.entity(id=name) for name in EVERYTHING] == one_by_one
     graph.search(q="ash"), graph.impact(id="Alder"), graph.totals(by="vendor", as_of="2025", source="estate")
