@@ -11,7 +11,7 @@ from computekg.analysis.index.arrays import mask_of
 from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.index.values import read_records
 from computekg.analysis.paging import page_of, within_bounds
-from computekg.analysis.parameters import FacilityFilters, LastDay, Names, any_of, bounded
+from computekg.analysis.parameters import FacilityFilters, LastDay, Names, Words, any_of, bounded
 from computekg.analysis.replies import LATER, SUMMED, Coverage, Entity, FilteredListing, Missing, declared
 from computekg.analysis.selection import Criteria, Selection, country_codes, iso_codes, with_subsidiaries
 from computekg.ontology import fields
@@ -50,7 +50,7 @@ class Buildout(BuildoutFields, Entity):  # type: ignore[valid-type,misc]
 class BuildoutParameters(BuildoutBounds):  # type: ignore[valid-type,misc]
     country: Names = any_of("Where it or one of its facilities is: an ISO 3166 code, a name, or EU", "US")
     owner: Names = any_of("An owner's id or name", "OpenAI")
-    source: Names = any_of("A source that says something of it", "catalogue")
+    source: Words = any_of("A source that says something of it", "catalogue")
     as_of: LastDay | None = Field(None, description="Sum what is built by this day", examples=["2025-12-31"])
 
 
