@@ -12,10 +12,11 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
+from computekg.errors import NotFoundError
 from computekg.limits import MB
 from computekg.queries.stored import load_queries
 from computekg.service import ontology_files
-from computekg.service.explorer.routes import explorer_router, unknown_address_page
+from computekg.service.explorer.routes import explorer_router, unknown_address_page, unknown_tag_page
 from computekg.service.http import monitoring
 from computekg.service.http.access import Access
 from computekg.service.http.cache import ReplyCache
@@ -70,7 +71,7 @@ def create_app(backend: Backend, settings: Settings) -> FastAPI:
     def around(rest_of_app: ASGIApp) -> ASGIApp:
         """Innermost first. `Replies` turns exceptions into problems."""
         stack: ASGIApp = Replies(rest.DirectQuestions(rest_of_app), settings, state.cache)
-        stack = OneSessionPerRequest(stack, state.sessions)
+        stack = OneSessionPerRequest(stack, state.sessions, _refuse_tag)
         stack = Observed(Access(Delivery(stack, settings.limits), settings), state.metrics, state.log)
         return lambda scope, *channels: (stack if scope["type"] == "http" else rest_of_app)(scope, *channels)
 
@@ -95,10 +96,20 @@ def _routers(settings: Settings) -> list[APIRouter]:
     ]
 
 
+def _wants_page(request: Request) -> bool:
+    return request.method == "GET" and best_type(accept_header(request), (PROBLEM_JSON, HTML)) == HTML
+
+
+async def _refuse_tag(request: Request, error: Exception) -> Response:
+    if isinstance(error, NotFoundError) and _wants_page(request):
+        return await asyncio.to_thread(unknown_tag_page, request, error)
+    return problem_response(error)
+
+
 async def _refuse(request: Request, error: Exception) -> Response:
     path = request.scope["path"].removeprefix(path_prefix(request))
     if isinstance(error, HTTPException) and error.detail == "Not Found":
-        if request.method == "GET" and best_type(accept_header(request), (PROBLEM_JSON, HTML)) == HTML:
+        if _wants_page(request):
             return await asyncio.to_thread(unknown_address_page, request)
         error = HTTPException(404, f"Nothing is served at {path:.200}. See {path_prefix(request)}/docs for the routes.")
     elif isinstance(error, HTTPException) and error.status_code == 405:

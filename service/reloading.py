@@ -6,20 +6,20 @@ import logging
 import os
 import time
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import cast
 
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from computekg.errors import ComputekgError, NotFoundError, OutdatedError
 from computekg.limits import MB
 from computekg.service.citing import citing, peek_at_form, take_tag_name
-from computekg.service.http.problems import problem_response
 from computekg.service.http.state import SESSION_KEY, TAG_KEY
 from computekg.service.tagged import EarlierSessions, Tags
 from computekg.session import Session
@@ -28,6 +28,8 @@ from computekg.store.backend import Backend, Snapshot
 from computekg.store.layout import Layout, commit_number
 from computekg.store.local import LocalSnapshot, LocalStore
 from computekg.store.tags import Tag
+
+Refuse = Callable[[Request, Exception], Awaitable[Response]]
 
 SMALL_SNAPSHOT = 64 * MB
 """On disk. All the public data sets together take 26 MB."""
@@ -279,14 +281,16 @@ def _is_small(snapshot: Snapshot) -> bool:
 class OneSessionPerRequest:
     """Middleware that keeps the current Session, or that of `at=TAG`, open for as long as a request lasts."""
 
-    def __init__(self, app: ASGIApp, sessions: Sessions) -> None:
+    def __init__(self, app: ASGIApp, sessions: Sessions, refuse: Refuse) -> None:
+        """`refuse` answers, from the current Session, a request whose form or tag is at fault."""
         self._app = app
+        self._refuse = refuse
         self._sessions = sessions
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if not scope["path"].endswith(("/healthz", "/metrics")):
             await self._sessions.catch_up()
-        query, form = scope["query_string"], b""
+        query, form, app = scope["query_string"], b"", self._app
         try:
             if scope["method"] == "POST":
                 form, receive = await peek_at_form(scope, receive)
@@ -295,13 +299,16 @@ class OneSessionPerRequest:
         except ClientDisconnect:
             return
         except (ComputekgError, HTTPException) as error:
-            scope["query_string"] = query
-            await problem_response(error)(scope, receive, send)
-            return
+            app, asked, tag = partial(self._send_refusal, error), None, None
+            session, _ = await self._sessions.acquire()
         scope[SESSION_KEY], scope[TAG_KEY] = session, tag if asked else None
         try:
-            await self._app(scope, receive, citing(scope, tag, send) if tag else send)
+            await app(scope, receive, citing(scope, tag, send) if tag else send)
         finally:
             scope["query_string"] = query  # For the log.
             del scope[SESSION_KEY]  # An idle connection keeps its last scope.
             self._sessions.release(session)
+
+    async def _send_refusal(self, error: Exception, scope: Scope, receive: Receive, send: Send) -> None:
+        response = await self._refuse(Request(scope), error)
+        await response(scope, receive, send)

@@ -74,6 +74,8 @@ def test_a_server_answers_from_it_and_gives_the_address_to_cite(made, client):
     assert values(client.post("/sparql", data={"query": GPUS, "at": "first"})) == ["400"]
     assert values(client.post("/sparql", data={"query": GPUS})) == ["500"]
     assert problem(client.get("/api/v1/totals?at=frist"), 404)["suggestions"] == ["first"]
+    page = client.get("/facilities?at=frist", headers={"Accept": "text/html"})
+    assert (page.status_code, "<html" in page.text, "There is no tag" in page.text) == (404, True, True)
     problem(client.get("/api/v1/totals?at=../first"), 404)
     problem(client.get("/api/v1/totals?at=first&at=second"), 422)
 

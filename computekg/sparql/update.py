@@ -52,10 +52,19 @@ class Manage:
     silent: bool = False
 
 
-Operation = Modify | Manage
+@dataclass(frozen=True)
+class Transfer:
+    verb: str
+    """ADD, COPY or MOVE."""
+    origin: str | None
+    target: str | None
+    """None for the default graph, as for the origin."""
+    silent: bool = False
+
+
+Operation = Modify | Manage | Transfer
 
 _OPENING, _CLOSING = ("{", "{|"), ("}", "|}")
-_EVERYTHING = Variable("s"), Variable("p"), Variable("o")
 
 
 def operations_of(update: Query) -> list[Operation]:
@@ -117,7 +126,7 @@ class _Reader:
             case ["CREATE" | "CLEAR" | "DROP" as verb, graph]:
                 return [Manage(verb, self._one_graph(verb, graph), silent)]
             case ["ADD" | "COPY" | "MOVE" as verb, origin, "TO", target]:
-                return self._transfer(verb, origin, target)
+                return self._transfer(verb, origin, target, silent)
             case [*modification, "WHERE", block]:
                 return [self._modify([*modification, "WHERE", block])]
         raise QueryError(f"The operation that starts with '{' '.join(words):.60}' could not be read.")
@@ -137,16 +146,13 @@ class _Reader:
             self._update._replace(text=f"{self._prologue}SELECT * {dataset} WHERE {where}"),
         )
 
-    def _transfer(self, verb: str, origin: str, target: str) -> list[Operation]:
+    def _transfer(self, verb: str, origin: str, target: str, silent: bool) -> list[Operation]:
         start, end = (None if word == "DEFAULT" else self._iri(word) for word in (origin, target))
         if start == end:
             return []
-        everything = Query(f"SELECT * {f'FROM <{start}>' if start else ''} {{ ?s ?p ?o }}")
-        return [
-            *([Manage("DROP", self._one_graph(verb, target), True)] if verb != "ADD" else []),
-            Modify(insert=[Pattern(*_EVERYTHING, end)], where=everything),
-            *([Manage("DROP", self._one_graph(verb, origin), True)] if verb == "MOVE" else []),
-        ]
+        for emptied in {"ADD": (), "COPY": (target,), "MOVE": (target, origin)}[verb]:
+            self._one_graph(verb, emptied)
+        return [Transfer(verb, start, end, silent)]
 
     def _one_graph(self, verb: str, word: str) -> str:
         if word in ("DEFAULT", "NAMED", "ALL"):

@@ -81,6 +81,8 @@ class Claims:
         return any(node in pairs for pairs in self.graph.by_predicate.values())
 
     def row_of(self, statement: Triple) -> int | None:
+        if statement in self.edited:
+            return self._cited_rows.get(statement)
         return self._cited_rows.get(statement) or self.first_row(statement[0])
 
     def remarks_on(self, statement: Triple) -> list[tuple[str, Literal]]:

@@ -13,13 +13,14 @@ import pyoxigraph as ox
 
 from computekg.child import Child, ChildStoppedError
 from computekg.errors import NotFoundError, QueryError
+from computekg.ingest.updates.names import missing_names
 from computekg.ingest.updates.requested import RDFLIB_DEFAULT, Requested
 from computekg.limits import MB, Limits
 from computekg.rdf.terms import SOURCE, compact, source_graph
 from computekg.rdf.triples import Term, Triple, is_blank, node_to_oxigraph, to_oxigraph
 from computekg.sparql.pool import QueryPool, refusal
 from computekg.sparql.query import Query
-from computekg.sparql.update import Manage, Modify, Operation, Pattern, Variable, operations_of, term_of
+from computekg.sparql.update import Manage, Modify, Operation, Pattern, Transfer, Variable, operations_of, term_of
 from computekg.store.backend import Snapshot
 from computekg.store.snapshots import LocalSnapshot, open_database
 
@@ -66,8 +67,10 @@ class Evaluation:
             for operation in operations:
                 if isinstance(operation, Manage):
                     self._manage(operation)
+                elif isinstance(operation, Transfer):
+                    self._transfer(operation)
                 else:
-                    self._modify(operation)
+                    self._modify(operation, self._solutions(operation.where) if operation.where else [{}])
         finally:
             self._pool.close()
             if self._folder:
@@ -87,8 +90,26 @@ class Evaluation:
             self._unapplied.append(graph)
             self._graphs -= {graph} if operation.verb == "DROP" else set()
 
-    def _modify(self, operation: Modify) -> None:
-        solutions = self._solutions(operation.where) if operation.where else [{}]
+    def _transfer(self, operation: Transfer) -> None:
+        """An origin that is not there leaves the target alone, or a misspelt name would empty it."""
+        origin, target = operation.origin, operation.target
+        self._requested.writable(target)
+        if origin and origin not in self._graphs:
+            if operation.silent:
+                return
+            raise NotFoundError(f"There is no graph {compact(origin):.200}.")
+        rows = self._solutions(Query(f"SELECT * {f'FROM <{origin}>' if origin else ''} {{ ?s ?p ?o }}"))
+        prefix = f"{NEW_BLANK}{next(self._numbers)}x"
+        copies = [{name: prefix + str(t)[2:] if is_blank(t) else t for name, t in row.items()} for row in rows]
+        if target and operation.verb != "ADD":
+            self._manage(Manage("DROP", target, silent=True))
+        if origin and operation.verb == "MOVE":
+            names = missing_names(self._snapshot, origin, ((str(r["s"]), str(r["p"]), r["o"]) for r in rows))
+            copies += [dict(zip("spo", name, strict=True)) for name in names]
+            self._manage(Manage("DROP", origin, silent=True))
+        self._modify(Modify(insert=[Pattern(Variable("s"), Variable("p"), Variable("o"), target)]), copies)
+
+    def _modify(self, operation: Modify, solutions: Sequence[Solution]) -> None:
         for statement, graph in self._filled(operation.delete, solutions):
             # A user's own graph may show a statement in other words than it was written in.
             if graph is None or self._requested.own_source(graph) or quad_of(statement, graph) in self._database:

@@ -11,13 +11,14 @@ from computekg.ingest.readers.rdf.reading import spelling_notes
 from computekg.ingest.reading import ReadOptions, read_inputs
 from computekg.ingest.updates.evaluation import NEW_BLANK, Evaluation, parse_update
 from computekg.ingest.updates.leftovers import check_deletions
+from computekg.ingest.updates.names import missing_names
 from computekg.ingest.updates.recording import Recording, with_statements
 from computekg.ingest.updates.requested import EDITS, Requested
 from computekg.limits import Limits
 from computekg.rdf.terms import CKG, source_name
 from computekg.rdf.triples import Graph, Term, is_blank
 from computekg.sparql.query import Query
-from computekg.sparql.update import Manage, Operation
+from computekg.sparql.update import Manage, Modify, Operation
 from computekg.store.layout import Layout
 from computekg.store.local import LocalSnapshot, LocalStore
 from computekg.store.record import Record, Source, Table
@@ -52,9 +53,14 @@ class Updater:
 
         def change(record: Record) -> Record:
             held = [old for old in record if old.source.name == name]
-            if table and [old.sha256 for old in held] == [table.sha256]:
+            others = [old for old in record if old.source.name != name]
+            if table is None:
+                return others
+            if [old.sha256 for old in held] == [table.sha256]:
                 return record
-            return [*(old for old in record if old.source.name != name), *filter(None, [table])]
+            with self._store.open_snapshot() as snapshot:
+                names = missing_names(snapshot, graph, table.statements)
+            return [*others, with_statements(table, [*table.statements, *names])]
 
         return replace(self._committer.edit(change, f"Replace {name}", self._dry_run), notes=notes)
 
@@ -102,7 +108,11 @@ class Updater:
 def _sources_named(operations: Sequence[Operation]) -> str:
     graphs: set[object] = set()
     for operation in operations:
-        patterns = [operation] if isinstance(operation, Manage) else [*operation.delete, *operation.insert]
-        graphs |= {pattern.graph for pattern in patterns}
+        if isinstance(operation, Modify):
+            graphs |= {pattern.graph for pattern in (*operation.delete, *operation.insert)}
+        elif isinstance(operation, Manage):
+            graphs.add(operation.graph)
+        else:
+            graphs |= {operation.target, *([operation.origin] if operation.verb == "MOVE" else [])}
     names = {source_name(graph) or EDITS if isinstance(graph, str) else EDITS for graph in graphs}
     return ", ".join(sorted(names))

@@ -56,6 +56,11 @@ PAGES: Mapping[str, Page] = {
 }
 
 
+def unknown_tag_page(request: Request, error: NotFoundError) -> Response:
+    """Without suggestions, which the page would link to as entities."""
+    return problem_page(PageRequest(request), NotFoundError(str(error)))
+
+
 def unknown_address_page(request: Request) -> Response:
     """For a browser that asks for what no route serves."""
     visit = PageRequest(request)

@@ -116,12 +116,20 @@ def test_an_inserted_owner_joins_the_list_and_a_whole_entity_can_be_deleted(grap
     assert sources(graph) == ("lab", "supply")
 
 
-def test_a_named_graph_is_a_source_whose_tables_can_be_edited_as_the_graph_shows_them(graph):
+def test_a_named_graph_is_a_source_whose_tables_can_be_edited_as_the_graph_shows_them(graph, tmp_path):
     summary = graph.update("""WITH source:lab DELETE { ?c infra:hasGPUCount ?n } INSERT { ?c infra:hasGPUCount 9 }
         WHERE { ?c rdfs:label "Alpha" ; infra:hasGPUCount ?n } ;
         DELETE WHERE { GRAPH source:lab { id:cluster-beta ?p ?o } }""")
     assert [(item.change, item.name) for item in summary.changes.items] == [("changed", "Alpha"), ("removed", "Beta")]
     assert (graph.show("Alpha").gpu_count, sources(graph)) == (9, ("lab", "supply"))
+    with pytest.raises(RefusedError, match=r"9 \(lab\) and 8 \(lab, row 2\)"):  # No row of the file says 9.
+        graph.ingest(written(tmp_path, "lab.csv", LAB))
+
+
+def test_a_tables_graph_can_be_moved_with_its_names_and_an_absent_one_empties_nothing(graph):
+    summary = graph.update("MOVE SILENT source:absent TO source:supply ; MOVE source:lab TO source:hall")
+    assert (summary.changes.items, sources(graph)) == ([], ("hall", "supply"))
+    assert graph.show("acme").name == "Acme"
 
 
 def test_a_dry_run_a_stale_snapshot_and_an_update_that_changes_nothing_commit_nothing(graph):
@@ -144,6 +152,7 @@ def test_a_dry_run_a_stale_snapshot_and_an_update_that_changes_nothing_commit_no
         ("INSERT DATA { GRAPH source:zürich { id:a id:b 1 } }", UpdateRefusedError, "source/z%C3%BCrich"),
         ("CLEAR GRAPH graph:inferred", UpdateRefusedError, "not a source of yours"),
         ("DROP GRAPH source:absent", NotFoundError, "no graph source:absent"),
+        ("COPY source:absent TO source:lab", NotFoundError, "no graph source:absent"),
         ("CREATE GRAPH source:lab", QueryError, "there already"),
         (
             "INSERT { ?a ?e ?i } WHERE { {SELECT (COUNT(*) AS ?i) {?a ?b ?c . ?d ?e ?f . ?g ?h ?j}} }",
@@ -201,7 +210,7 @@ def random_operation(chance):
             f"WITH {one} DELETE {{ ?s e:p ?o }} INSERT {{ ?o e:q ?s . ?s e:p ?unbound }} WHERE {{ ?s e:p ?o }}",
             f"INSERT {{ GRAPH {one} {{ ?s e:q ?o }} }} USING {other} WHERE {{ ?s e:p ?o }} # ; DROP ALL\n",
             "DELETE { GRAPH ?g { ?s e:q 1 } } INSERT { GRAPH ?g { ?s e:p 1 } } WHERE { GRAPH ?g { ?s e:q 1 } }",
-            f"{chance.choice(['ADD', 'COPY', 'MOVE'])} SILENT GRAPH {one} TO {other}",
+            f"CREATE SILENT GRAPH {one} ; {chance.choice(['ADD', 'COPY', 'MOVE'])} GRAPH {one} TO {other}",
             f"{chance.choice(['CLEAR', 'DROP'])} SILENT GRAPH {one}",
         ]
     )

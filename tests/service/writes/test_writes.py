@@ -230,3 +230,10 @@ def test_a_full_queue_says_when_to_retry_and_a_stalled_body_loses_its_place(url,
         assert problem(refusal, 503)["limit"] == "waiting_writes" and "retry-after" in refusal.headers
         assert stalled.recv(100).split()[1] == b"408"
     eventually(lambda: client.put("/store").status_code == 400)
+
+
+def test_putting_back_a_tables_graph_changes_nothing(client):
+    client.put("/api/v1/sources/shed", content="name,gpu_count,owner,country\nShed,4,Moor & Fell Ltd,FR\n")
+    got = client.get("/store?graph=source:shed")
+    put = client.put("/store?graph=source:shed", content=got.content, headers=TURTLE)
+    assert put.json()["changes"]["items"] == []
