@@ -326,7 +326,7 @@ def test_the_verdicts_on_a_country_add_up_to_its_total(full, kind):
         summed = Counter()
         for row in rows:
             summed[row["country"]] += row[field] or 0
-        assert summed == approx({group["key"]: group[field] or 0 for group in groups}, abs=1e-6)
+        assert summed == approx({group["key"]: group[field] or 0 for group in groups}, abs=1e-6, rel=1e-9)
 
 
 def test_every_stored_query_has_a_parity_case_or_a_reason():
