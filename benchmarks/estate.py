@@ -1,6 +1,6 @@
 """A seeded, invented estate in which every node has two feeds, written as the tables that a user would ingest.
 
-python -m benchmarks.estate 10000 /tmp/estate
+python -m benchmarks.estate 10000 FOLDER
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """A seeded, invented world of facilities and their supply chain, written as the tables that a user would ingest.
 
-python -m benchmarks.generator 10000 /tmp/estate
+python -m benchmarks.generator 10000 FOLDER
 """
 
 import argparse

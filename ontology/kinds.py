@@ -23,7 +23,9 @@ KINDS = {
 }
 """An individual in several of these classes has the first one's kind; `entity` is for anything else."""
 
-PART_CLASSES = frozenset({CKG.ChipAllocation, CKG.Observation, CKG.ChipObservation, CKG.Provision, CKG.RedundancyGroup})
+PART_CLASSES = frozenset(
+    {CKG.ChipAllocation, CKG.Observation, CKG.ChipObservation, CKG.Provision, CKG.RedundancyGroup, CKG.ExportVerdict}
+)
 """Their members are no entities: each holds some facts of the one entity that links to it."""
 
 FACILITY_KINDS = ("cluster", "site", "hpc_system")

@@ -10,7 +10,7 @@ from computekg.ingest.build.provenance import Provenance
 from computekg.ingest.identity.registry import Entity
 from computekg.ingest.statements import PART
 from computekg.rdf.literals import date_of, literal, number_of, truth_of
-from computekg.rdf.terms import CKG
+from computekg.rdf.terms import CKG, RDF
 from computekg.rdf.triples import Graph, Literal, Triple
 from computekg.store.record import EditionBasis, Tier
 
@@ -56,7 +56,11 @@ def export_verdicts(graph: Graph, provenance: Provenance) -> Iterator[Triple]:
         for chip in chips:
             verdict = own.get(chip.iri) or _by_family(in_family.get(families[chip.iri], set()))
             node = f"{PART}{chip.id}/derived/{provenance.entities[rule].id}"
-            yield from ((node, CKG.verdictOn, chip.iri), (node, CKG.underRule, rule))
+            yield from (
+                (node, RDF.type, CKG.ExportVerdict),
+                (node, CKG.verdictOn, chip.iri),
+                (node, CKG.underRule, rule),
+            )
             yield from ((node, CKG.verdict, Literal(verdict.word)), (node, CKG.verdictBasis, Literal(verdict.basis)))
 
 

@@ -113,7 +113,7 @@ def test_check_writes_a_shacl_report_of_one_source(store):
         (["totals", "--by", "colour"], 2, "by: should be"),
         (["query", "SELECT ?x {\n ?x ?y }"], 1, "2"),
         (["query", "capacity-by-contry"], 1, "Did you mean: capacity-by-country"),
-        (["query", "DROP ALL"], 1, "ingest"),
+        (["query", "DROP ALL"], 1, "computekg update"),
         (["export", "--output", "/no/such/folder/out.ttl"], 1, "/no/such/folder/out.ttl: No such file"),
         (["remove", "nothing"], 1, "no source 'nothing'"),
         (["frobnicate"], 2, "No such command"),
