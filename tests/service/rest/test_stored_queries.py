@@ -46,7 +46,7 @@ def test_the_list_and_openapi_hold_the_built_in_queries_and_the_users_own(client
     paths = client.get("/openapi.json").json()["paths"]
     assert all(paths[item["url"]]["get"]["summary"] == item["question"] for item in listed["items"])
     declared = {each["name"]: each for each in paths["/api/v1/queries/large-clusters"]["get"]["parameters"]}
-    assert list(declared) == ["min_gpus", "country", "limit", "offset", "sort", "format"]
+    assert list(declared) == ["min_gpus", "country", "limit", "offset", "sort", "format", "at"]
     assert (declared["min_gpus"]["schema"]["default"], declared["country"]["schema"]["type"]) == (10_000, "array")
 
 
