@@ -103,25 +103,31 @@ def attributed(snapshot: Snapshot, statements: Sequence[Triple]) -> list[Fact]:
     """The statements with the sources that make them."""
     graphs: dict[int, dict[str, set[int]]] = defaultdict(dict)
     patterns = (
-        f"{{ GRAPH ?g {{ {_with_rows(statement)} }} BIND({number} AS ?n) }}"
+        f"{{ GRAPH ?g {{ {pattern} }} BIND({number} AS ?n) }}"
         for number, statement in enumerate(statements)
         if not any(map(is_blank, statement))
+        for pattern in _with_rows(statement)
     )
-    for batch in _in_batches(patterns, " UNION ", size=20):
-        for number, graph, cited, own in snapshot.select(f"SELECT ?n ?g ?cited ?own {{ {batch} }}"):
-            rows = graphs[int(_text(number))].setdefault(str(graph), set())
-            if (row := _text(cited or own)).isdecimal():
-                rows.add(int(row))
+    matches = [
+        (int(_text(number)), str(graph), cited, own)
+        for batch in _in_batches(patterns, " UNION ", size=30)
+        for number, graph, cited, own in snapshot.select(f"SELECT ?n ?g ?cited ?own {{ {batch} }}")
+    ]
+    citing = {(number, graph) for number, graph, cited, _ in matches if cited is not None}
+    for number, graph, cited, own in matches:
+        rows = graphs[number].setdefault(graph, set())
+        if (row := _text(cited if (number, graph) in citing else own)).isdecimal():
+            rows.add(int(row))
     ranking = snapshot.select("SELECT ?g ?tier { ?g a ckg:Source; ckg:tier ?tier; ckg:precedence ?n } ORDER BY ?n")
     tiers = {str(graph): _text(tier) for graph, tier in ranking}
     return [_fact(statement, graphs[number], tiers) for number, statement in enumerate(statements)]
 
 
-def _with_rows(statement: Triple) -> str:
-    """Matches the statement, with the row that it cites and its subject's own."""
+def _with_rows(statement: Triple) -> list[str]:
+    """The statement alone, with the row that it cites, and with its subject's own. Virtuoso loses OPTIONAL ones."""
     subject, predicate, value = map(ntriples, statement)
     cited = f"?r rdf:subject {subject}; rdf:object {value}; rdf:predicate {predicate}; ckg:row ?cited"
-    return f"{subject} {predicate} {value} OPTIONAL {{ {cited} }} OPTIONAL {{ {subject} ckg:row ?own }}"
+    return [f"{subject} {predicate} {value} . {rows}" for rows in ("", cited, f"{subject} ckg:row ?own")]
 
 
 def _fact(statement: Triple, graphs: dict[str, set[int]], tiers: dict[str, str]) -> Fact:
