@@ -1,7 +1,7 @@
 """Puts the service together: its routes, its middleware and what they share."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from functools import cache
 from importlib.metadata import version
@@ -14,7 +14,7 @@ from starlette.types import ASGIApp
 
 from computekg.errors import NotFoundError
 from computekg.limits import MB
-from computekg.queries.stored import load_queries
+from computekg.queries.stored import StoredQuery, load_queries
 from computekg.service import ontology_files
 from computekg.service.explorer.routes import explorer_router, unknown_address_page, unknown_tag_page
 from computekg.service.http import monitoring
@@ -43,7 +43,9 @@ from computekg.store.local import LocalStore
 
 def create_app(backend: Backend, settings: Settings) -> FastAPI:
     """The service over the backend's newest snapshot, which is loaded before this returns."""
-    routes = [route for router in _routers(settings) for route in router.routes]
+    queries = load_queries(*settings.queries)
+    own_at = tuple(f"/queries/{q.name}" for q in queries.values() if any(each.name == "at" for each in q.parameters))
+    routes = [route for router in _routers(queries) for route in router.routes]
     app = FastAPI(
         title="computekg",
         summary="A knowledge graph of the world's AI compute",
@@ -71,7 +73,7 @@ def create_app(backend: Backend, settings: Settings) -> FastAPI:
     def around(rest_of_app: ASGIApp) -> ASGIApp:
         """Innermost first. `Replies` turns exceptions into problems."""
         stack: ASGIApp = Replies(rest.DirectQuestions(rest_of_app), settings, state.cache)
-        stack = OneSessionPerRequest(stack, state.sessions, _refuse_tag)
+        stack = OneSessionPerRequest(stack, state.sessions, _refuse_tag, own_at)
         stack = Observed(Access(Delivery(stack, settings.limits), settings), state.metrics, state.log)
         return lambda scope, *channels: (stack if scope["type"] == "http" else rest_of_app)(scope, *channels)
 
@@ -79,8 +81,7 @@ def create_app(backend: Backend, settings: Settings) -> FastAPI:
     return app
 
 
-def _routers(settings: Settings) -> list[APIRouter]:
-    queries = load_queries(*settings.queries)
+def _routers(queries: Mapping[str, StoredQuery]) -> list[APIRouter]:
     return [
         protocol.router,
         rest.router,

@@ -281,8 +281,12 @@ def _is_small(snapshot: Snapshot) -> bool:
 class OneSessionPerRequest:
     """Middleware that keeps the current Session, or that of `at=TAG`, open for as long as a request lasts."""
 
-    def __init__(self, app: ASGIApp, sessions: Sessions, refuse: Refuse) -> None:
-        """`refuse` answers, from the current Session, a request whose form or tag is at fault."""
+    def __init__(self, app: ASGIApp, sessions: Sessions, refuse: Refuse, own_at: tuple[str, ...]) -> None:
+        """`refuse` answers, from the current Session, a request whose form or tag is at fault.
+
+        `own_at` are the endings of the paths of users' stored queries that have a parameter called `at`.
+        """
+        self._own_at = own_at
         self._app = app
         self._refuse = refuse
         self._sessions = sessions
@@ -294,7 +298,7 @@ class OneSessionPerRequest:
         try:
             if scope["method"] == "POST":
                 form, receive = await peek_at_form(scope, receive)
-            asked = take_tag_name(scope, form)
+            asked = None if scope["path"].endswith(self._own_at) else take_tag_name(scope, form)
             session, tag = await self._sessions.acquire(asked)
         except ClientDisconnect:
             return

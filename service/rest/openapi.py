@@ -80,7 +80,7 @@ def with_problems(document: dict[str, Any], settings: Settings) -> dict[str, Any
             given = (*statuses, *responses, *(() if method == "get" else _OF_WRITES))
             responses |= {status: _declared(words) for status, words in _PROBLEMS.items() if status in given}
             if path.startswith(_ANSWERED_AT_TAGS) and (method == "get" or path == "/sparql") and path != "/api/v1/tags":
-                if _AT not in operation.setdefault("parameters", []):
+                if all(each["name"] != "at" for each in operation.setdefault("parameters", [])):
                     operation["parameters"].append(_AT)
                 responses["404"] = _declared(_PROBLEMS["404"])
                 responses["422"] = _declared(_PROBLEMS["422"])

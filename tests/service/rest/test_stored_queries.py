@@ -18,7 +18,7 @@ ECHO = """#+ question = "What was said?"
 #+ parameters.said = { type = "text", list = true }
 SELECT ?said ?infinite { VALUES ?said { $said } BIND (1e0 / 0 AS ?infinite) }
 """
-OWN = {"echo", "broken", "reaching-out", "large-clusters"}
+OWN = {"echo", "broken", "reaching-out", "large-clusters", "own-at"}
 
 
 @pytest.fixture(scope="module")
@@ -27,6 +27,7 @@ def client(catalogue_store, tmp_path_factory):
     (folder / "echo.rq").write_text(ECHO)
     (folder / "broken.rq").write_text("# Broken?\n\nSELECT ?x { ?x ?y }}")
     (folder / "reaching-out.rq").write_text("SELECT * { SERVICE <urn:example:nowhere> { ?s ?p ?o } }")
+    (folder / "own-at.rq").write_text('#+ question = "Where?"\n#+ parameters.at.type = "text"\nSELECT ($at AS ?x) {}')
     manual = (CHECKOUT / "docs/queries.md").read_text()
     (folder / "large-clusters.rq").write_text(re.search(r"(?s)```sparql\n(#\+.*?)```", manual)[1])
     with serving(catalogue_store, "--queries", str(folder)) as url, httpx.Client(base_url=url, timeout=60) as client:
@@ -144,3 +145,7 @@ def test_a_bad_header_stops_the_service_with_its_file_and_line(catalogue_store, 
     assert done.returncode == 1
     assert "mine.rq, line 2" in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_a_parameter_called_at_is_the_querys_own_and_no_tag(client):
+    assert rows(client, "own-at", at="Leeds")["items"] == [{"x": "Leeds"}]
