@@ -129,10 +129,23 @@ class Facts:
         """By whole and part, the links that capacity is summed over."""
         self.size = reader.size()
 
+    def family_of(self, link: Link) -> int:
+        """That of the model to which the link leads, or the model itself if it has none."""
+        families = self.families.get(link.object)
+        return min(family.object for family in families) if families else link.object
+
+    def _is_apart(self, hosting: Link) -> bool:
+        """Whether a machine and its site each name their models and share none, so the site's count cannot cover it."""
+        own, sites = (
+            {self.family_of(chips.link) for chips in self.stocks.get(node, Stock(None)).chips}
+            for node in (hosting.subject, hosting.object)
+        )
+        return bool(own and sites) and own.isdisjoint(sites)
+
     def _installed(self, reader: Reader) -> dict[int, dict[int, Link]]:
         superseded = {reader.node(iri) for iri, _ in reader.pairs(CKG.supersededBy)}
         installation = Installation(reader.kind, self.statuses.get, superseded, self.designs)
-        hosted = (link.turned() for links in self.hosts.values() for link in links)
+        hosted = (link.turned() for links in self.hosts.values() for link in links if not self._is_apart(link))
         installed: dict[int, dict[int, Link]] = {}
         for link in (*hosted, *(link for links in self.parts.values() for link in links)):
             if installation.counts_in(link.object, link.subject) and reader.is_users(link):

@@ -51,23 +51,21 @@ class Holders:
             for part, lots in held.items() if models else ():
                 self._lots[part] = [lot._replace(models=lot.models or models) for lot in lots]
 
-    def _family(self, link: Link) -> int:
-        families = self._facts.families.get(link.object)
-        return min(family.object for family in families) if families else link.object
-
     def _beyond(self, whole: int, stock: Stock, held: Sequence[Lot]) -> tuple[list[Lot], tuple[Link, ...]]:
         """What a whole states beyond its parts' lots; and the models that it names for those that name none."""
         placed: dict[int, float] = {}  # By family, since a whole's H100 are its nodes' H100 SXM.
         for lot in held:
             if len(lot.models) == 1:
-                placed[self._family(lot.models[0])] = placed.get(self._family(lot.models[0]), 0) + (lot.number or 0)
+                placed[self._facts.family_of(lot.models[0])] = placed.get(self._facts.family_of(lot.models[0]), 0) + (
+                    lot.number or 0
+                )
         uncounted = tuple(link for link, number in stock.chips if number is None)
-        unplaced = tuple(link for link in uncounted if self._family(link) not in placed)
+        unplaced = tuple(link for link in uncounted if self._facts.family_of(link) not in placed)
         counted = []
         for link, number in stock.chips:
-            below = min(number or 0, placed.get(self._family(link), 0)) if placed else 0
+            below = min(number or 0, placed.get(self._facts.family_of(link), 0)) if placed else 0
             if below:
-                placed[self._family(link)] -= below
+                placed[self._facts.family_of(link)] -= below
             if number and number > below:
                 counted.append(Lot(whole, (link,), number - below))
         spare = (*(lot.models[0] for lot in counted), *unplaced)
