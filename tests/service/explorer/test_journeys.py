@@ -38,7 +38,7 @@ def test_h100_is_compared_with_b200(open_page, client):
     expect(page).to_have_url(re.compile(r"/compare\?id=H100&id=B200$"))
     b200 = client.get("/api/v1/compare?id=H100&id=B200").json()["items"][1]
     row = page.get_by_role("row", name=re.compile("^Dense FP8 TFLOPS"))
-    expect(row).to_contain_text(f"{b200['fp8_tflops']:,.0f} {b200['ratios']['fp8_tflops']:.3g}×")
+    expect(row).to_contain_text(f"{b200['fp8_tflops']:,.0f} (model-labelled) {b200['ratios']['fp8_tflops']:.3g}×")
     expect(page.get_by_role("img", name=re.compile("^Dense FP8: NVIDIA H100.*NVIDIA B200"))).to_be_visible()
 
 
