@@ -7,6 +7,7 @@ import pytest
 
 import computekg
 from computekg.store.local import LocalStore
+from tests.conftest import PUBLISHED
 
 pytestmark = pytest.mark.slow
 
@@ -29,21 +30,21 @@ def full(full_store):
 
 
 def test_another_order_gives_the_same_graph_and_a_second_ingest_changes_nothing(real_store, data, tmp_path):
-    files = sorted(path for folder in ("epoch", "top500", "eto") for path in (data / folder).iterdir())
+    files = sorted(path for folder in PUBLISHED for path in (data / folder).iterdir())
     random.Random(3).shuffle(files)
     with computekg.open(tmp_path / "store") as graph:
         graph.init(empty=True)
         for some in (files[:3], files[3:7], files[7:]):
             graph.ingest(*some, edition="2026-08-07")
         assert graph.ingest(*files).commit is None
-    assert default_graph(tmp_path / "store") == default_graph(real_store)
+    assert sorted(map(str, default_graph(tmp_path / "store") ^ default_graph(real_store)))[:5] == []
 
 
 def test_a_restored_export_gives_the_same_graph(full, full_store, tmp_path):
     full.export(tmp_path / "backup.nq")
     with computekg.open(tmp_path / "store") as graph:
         graph.ingest(tmp_path / "backup.nq")
-    assert default_graph(tmp_path / "store") == default_graph(full_store)
+    assert sorted(map(str, default_graph(tmp_path / "store") ^ default_graph(full_store)))[:5] == []
 
 
 @pytest.mark.parametrize("kind", ["cluster", "site", "hpc_system"])
