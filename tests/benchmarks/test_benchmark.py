@@ -44,8 +44,12 @@ def test_every_peer_gives_our_answer_to_every_question(results):
 
 
 def test_pyshacl_finds_the_values_that_the_generator_left_out(results):
-    rows = [row for row in World(SIZE).facilities if row.kind in ("cluster", "site")]
-    assert results.checks.findings == sum([row.gpu_count, row.power_mw, row.interconnect].count(None) for row in rows)
+    facilities = World(SIZE).facilities
+    rows = [row for row in facilities if row.kind in ("cluster", "site")]
+    blanks = sum([row.gpu_count, row.power_mw, row.interconnect].count(None) for row in rows)
+    # No site states a count, and one that hosts counted machines takes their sum.
+    summed = {row.hosted_at for row in facilities if row.hosted_at and row.gpu_count and row.status == "operational"}
+    assert results.checks.findings == blanks - len(summed)
 
 
 def test_an_engine_with_another_answer_is_not_timed(results, folder, monkeypatch):
