@@ -134,7 +134,8 @@ def hold_impact(graph, oracle, evidence):
         affected, others, unknown = ({item.id for item in reply.items} for reply in replies)
         reply, target = replies[0], replies[0].target.id
         if name in FIRMS:
-            assert affected <= ids(oracle, f"{COUNTED} ?f ckg:partOf?/infra:dependsOn id:{target}")
+            # A provider is lost with the whole that contains it, which `dependsOn` does not follow.
+            assert affected <= ids(oracle, f"{COUNTED} ?f (ckg:partOf|infra:dependsOn)+ id:{target}")
         if evidence == "any":
             certain = {item.id for item in reply.items if item.supply_lost} - {target}
             assert certain == ids(oracle, f"{COUNTED} ?f ckg:criticallyDependsOn id:{target}")
