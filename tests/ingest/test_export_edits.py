@@ -27,6 +27,8 @@ from tests.export.exported import HEADER, MINE, OWN_TERMS, exported, parsed, pub
 from tests.needs import CHECKOUT
 from tests.ontology import owlapi
 
+pytestmark = pytest.mark.slow
+
 OWN = table("mine", parsed(OWN_TERMS))
 RECORD = [public_table(), OWN]
 ATLAS_COUNT = f'<{ID["cluster-atlas"]}> <{INFRA.hasGPUCount}> "100"^^<{XSD.integer}> .\n'

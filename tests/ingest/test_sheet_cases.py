@@ -7,6 +7,8 @@ from computekg.reasoner.check.findings import Severity
 from tests.ingest.building import Built
 from tests.ingest.tables import SITES, read, refusal, saver, zip_of
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def sheets(data):

@@ -19,6 +19,8 @@ from computekg.reasoner.owl.axioms import read_axioms
 from tests import needs
 from tests.ontology import owlapi
 
+pytestmark = pytest.mark.slow
+
 FOLDER = needs.CHECKOUT / "ontology"
 LOGICAL = r"SubClassOf|DataPropertyAssertion|(?:Asymmetric|Transitive)ObjectProperty|FunctionalDataProperty"
 

@@ -17,6 +17,8 @@ from computekg.store.layout import Layout
 from computekg.store.local import LocalStore
 from tests.service.graphs import EDITION, RUNAWAY, commit_graph, eventually, metric, problem, values
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def store(tmp_path_factory):

@@ -32,6 +32,8 @@ from tests.service.graphs import (
 )
 from tests.sparql.running import run_query
 
+pytestmark = pytest.mark.slow
+
 SERVICE_SPELLINGS = [
     "ASK { SERVICE <URL> { ?s ?p ?o } }",
     "ASK{sErViCe<URL>{?s ?p ?o}}",

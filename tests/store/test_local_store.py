@@ -20,6 +20,8 @@ from computekg.store.local import LocalStore
 from computekg.store.record import Source, Tier
 from tests.store.invented import MINE, add, build, landscape, sources_in, store_of, table
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def store(tmp_path):

@@ -10,6 +10,8 @@ from computekg.analysis.index.saving import filled_index
 from computekg.store.record import Tier
 from tests.analysis.graphs import Asker, Sheet
 
+pytestmark = pytest.mark.slow
+
 FIRMS = ["Alder", "Birch", "Cedar", "Dogwood"]
 CHIPS = ["Kestrel", "Lark", "Merlin"]
 RACKS = ["Rack North", "Rack South"]

@@ -8,6 +8,8 @@ from computekg.rdf.terms import CKG, INFRA
 from computekg.store.record import EditionBasis
 from tests.ingest.building import CLUSTERS, HARDWARE, Built, tables
 
+pytestmark = pytest.mark.slow
+
 VARIANTS = ("accelerator-acme-z1-sxm5-80gb", "accelerator-acme-z1-pcie")
 LINKS = "from,relation,to,holds,source_url,note\n"
 

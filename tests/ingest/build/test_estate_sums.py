@@ -8,6 +8,8 @@ import pytest
 from computekg.rdf.terms import CKG, INFRA, RDF
 from tests.ingest.building import Built, tables
 
+pytestmark = pytest.mark.slow
+
 HEADER = "name,kind,status,part_of,accelerator,gpu_count,power_kw,power_limit_kw,powered_by\n"
 
 

@@ -6,6 +6,8 @@ from computekg.rdf.terms import CKG, INFRA, XSD
 from computekg.rdf.triples import Literal
 from tests.ingest.building import CLUSTERS, HARDWARE, Built, tables
 
+pytestmark = pytest.mark.slow
+
 OSPREY = "cluster-osprey-phase-2"
 
 

@@ -5,6 +5,8 @@ import pytest
 from computekg.rdf.terms import CKG, INFRA
 from tests.ingest.building import CLUSTERS, HARDWARE, Built, tables
 
+pytestmark = pytest.mark.slow
+
 PUBLIC_CLUSTERS = ["cluster-heron", "cluster-osprey-phase-1", "cluster-osprey-phase-2"]
 
 

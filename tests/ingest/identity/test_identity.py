@@ -11,6 +11,8 @@ from computekg.rdf.names import family_name, match_key
 from computekg.rdf.terms import CKG, ID, INFRA, OWL, RDF
 from tests.ingest.building import CLUSTERS, HARDWARE, Built, tables
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def built(tmp_path):

@@ -12,6 +12,8 @@ from computekg.limits import Limits
 from computekg.store.record import EditionBasis, Tier
 from tests.ingest.tables import CLUSTERS, HARDWARE, MODELS, read, refusal, xlsx_of, zip_of
 
+pytestmark = pytest.mark.slow
+
 ESTATE = "name,gpu_count\nAlpha,8\n"
 TURTLE = "<urn:x:a> <urn:x:p> <urn:x:b> .\n"
 

@@ -14,6 +14,8 @@ from computekg.errors import InputError, ParameterError
 from computekg.ingest.readers.encoding import decode
 from tests.ingest.tables import csv_of, read, refusal, rows_of, xlsx_of
 
+pytestmark = pytest.mark.slow
+
 CLEAN = """\
 name,gpu_count,power_mw,liquid_cooled,operational_since,depends_on
 München Süd,1024,1.4505,true,2025-03-15,TSMC; Grid

@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 
 from tests.ingest.tables import csv_of, read, refusal, rows_of, zip_of
 
+pytestmark = pytest.mark.slow
+
 HEADER = "Name,Country,Accelerator,GPUs,Power (MW)\n"
 UK = "Alpha,UK,H100,512,1.5\nBeta,UK,H100,64,0.25\n"
 

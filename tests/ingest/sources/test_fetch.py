@@ -14,6 +14,8 @@ from computekg.ingest.fetch import download_epoch
 from computekg.limits import Limits
 from tests.ingest.tables import CLUSTERS, HARDWARE, MODELS, SITES, read, zip_of
 
+pytestmark = pytest.mark.slow
+
 OWNERS = (
     "Name,Chip manufacturer,Owner,Start date,End date,Compute estimate in H100e (median),H100e (5th percentile)\n"
     "Tern cumulative,Zephyr,Tern,2022-01-01,2025-12-31,5000,4000\n"

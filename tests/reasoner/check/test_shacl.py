@@ -13,6 +13,8 @@ from computekg.reasoner.check.shacl import shapes_document, shapes_for, validati
 from tests.reasoner.random_worlds import LITERALS, ROUNDS, demanding, forbidding, inferring, random_world
 from tests.reasoner.worlds import EX, World
 
+pytestmark = pytest.mark.slow
+
 # SHACL counts spellings, where OWL counts values.
 ONE_SPELLING_EACH = [text for text in LITERALS if text not in ("5", '"5"^^xsd:int')]
 

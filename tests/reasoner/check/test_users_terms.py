@@ -6,6 +6,8 @@ import pytest
 
 from tests.ingest.building import Built, tables
 
+pytestmark = pytest.mark.slow
+
 LABS = "name,gpu_count,power_mw,interconnect,location\nAlpha,8,1,IB,Leeds\nBeta,8,1.0,IB,York\nGamma,8,2,IB,York\n"
 
 

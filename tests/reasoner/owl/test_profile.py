@@ -13,6 +13,8 @@ from computekg.reasoner.check.findings import Severity
 from computekg.reasoner.owl.profile import outside_dl
 from tests.ontology import owlapi
 
+pytestmark = pytest.mark.slow
+
 HEADER = "".join(f"@prefix {prefix}: <{base}> ." for prefix, base in {**PREFIXES, "": "urn:x:"}.items())
 
 OUTSIDE = {

@@ -11,6 +11,8 @@ from computekg.service.http.problems import problem_of
 from computekg.store.local import LocalStore
 from tests.service.graphs import metric, problem, values
 
+pytestmark = pytest.mark.slow
+
 PATHS = ["/api/v1/organizations", "/sparql?query=ASK%7B%7D", "/ontology.ttl"]
 
 

@@ -14,6 +14,8 @@ from tests.needs import CHECKOUT
 from tests.queries.running import QUERIES
 from tests.serving import serving
 
+pytestmark = pytest.mark.slow
+
 ECHO = """#+ question = "What was said?"
 #+ parameters.said = { type = "text", list = true }
 SELECT ?said ?infinite { VALUES ?said { $said } BIND (1e0 / 0 AS ?infinite) }
