@@ -16,6 +16,7 @@ from computekg.errors import NotFoundError
 from computekg.limits import MB
 from computekg.queries.stored import StoredQuery, load_queries
 from computekg.service import ontology_files
+from computekg.service.citing import TagParameter
 from computekg.service.explorer.routes import explorer_router, unknown_address_page, unknown_tag_page
 from computekg.service.http import monitoring
 from computekg.service.http.access import Access
@@ -44,7 +45,6 @@ from computekg.store.local import LocalStore
 def create_app(backend: Backend, settings: Settings) -> FastAPI:
     """The service over the backend's newest snapshot, which is loaded before this returns."""
     queries = load_queries(*settings.queries)
-    own_at = tuple(f"/queries/{q.name}" for q in queries.values() if any(each.name == "at" for each in q.parameters))
     routes = [route for router in _routers(queries) for route in router.routes]
     app = FastAPI(
         title="computekg",
@@ -73,7 +73,7 @@ def create_app(backend: Backend, settings: Settings) -> FastAPI:
     def around(rest_of_app: ASGIApp) -> ASGIApp:
         """Innermost first. `Replies` turns exceptions into problems."""
         stack: ASGIApp = Replies(rest.DirectQuestions(rest_of_app), settings, state.cache)
-        stack = OneSessionPerRequest(stack, state.sessions, _refuse_tag, own_at)
+        stack = OneSessionPerRequest(stack, state.sessions, _refuse_tag, TagParameter(routes))
         stack = Observed(Access(Delivery(stack, settings.limits), settings), state.metrics, state.log)
         return lambda scope, *channels: (stack if scope["type"] == "http" else rest_of_app)(scope, *channels)
 

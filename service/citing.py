@@ -1,48 +1,46 @@
 """`at=TAG` in a request, and the address to cite in its reply."""
 
 import re
+from collections.abc import Iterable, Mapping
+from typing import Any
 from urllib.parse import quote, unquote_plus
 
 from fastapi import Request
-from starlette.datastructures import Headers
-from starlette.types import Message, Receive, Scope, Send
+from fastapi.routing import APIRoute
+from starlette.routing import BaseRoute
+from starlette.types import Message, Scope, Send
 
 from computekg.errors import ParameterError
-from computekg.service.http.bodies import query_body
-from computekg.service.http.state import base_url, path_prefix, settings_of
+from computekg.service.http.state import base_url, path_prefix
 from computekg.store.tags import Tag
 
 _AT = re.compile(rb"(?:^|&)at=([^&]*)")
-_FORM = "application/x-www-form-urlencoded"
 _KEPT_IN_A_QUERY = "%&=+,:/;@!$'()*~"
 _LONGEST_ADDRESS = 2000
 
 
-def take_tag_name(scope: Scope, form: bytes) -> str | None:
-    """Takes `at` out of the query string, so that no route need know of it. An empty one counts as not given."""
-    query = scope["query_string"]
-    if not (given := _AT.findall(query) + _AT.findall(form)):
-        return None
-    scope["query_string"] = _AT.sub(b"", query).removeprefix(b"&")
-    names = {unquote_plus(name.decode(errors="replace")) for name in given if name}
-    if len(names) > 1:
-        raise ParameterError("at", "this parameter can be given only once")
-    return next(iter(names), None)
+class TagParameter:
+    """`at` names a tag, except on a route that declares its own `at`, as a user's stored query may."""
+
+    def __init__(self, routes: Iterable[BaseRoute]) -> None:
+        self._own = {route.path for route in routes if isinstance(route, APIRoute) and declares_at(route.openapi_extra)}
+
+    def take(self, scope: Scope, form: bytes) -> str | None:
+        """Takes it out of the query string, so that no route need know of it. An empty one counts as not given."""
+        query = scope["query_string"]
+        given = _AT.findall(query) + _AT.findall(form)
+        if not given or scope["path"].removeprefix(scope["root_path"]) in self._own:
+            return None
+        scope["query_string"] = _AT.sub(b"", query).removeprefix(b"&")
+        names = {unquote_plus(name.decode(errors="replace")) for name in given if name}
+        if len(names) > 1:
+            raise ParameterError("at", "this parameter can be given only once")
+        return next(iter(names), None)
 
 
-async def peek_at_form(scope: Scope, receive: Receive) -> tuple[bytes, Receive]:
-    """SPARQL clients that POST a form put every parameter in it."""
-    content_type = Headers(scope=scope).get("content-type", "").lower()
-    if not (scope["path"].endswith(("/sparql", "/query")) and content_type.startswith(_FORM)):
-        return b"", receive
-    request = Request(scope, receive)
-    form = await query_body(request, settings_of(request).limits)
-    unread: list[Message] = [{"type": "http.request", "body": form}]
-
-    async def again() -> Message:
-        return unread.pop() if unread else await receive()
-
-    return form, again
+def declares_at(operation: Mapping[str, Any] | None) -> bool:
+    """Whether an OpenAPI operation has a parameter of that name."""
+    return any(each["name"] == "at" for each in (operation or {}).get("parameters", ()))
 
 
 def address_to_cite(scope: Scope, tag: Tag) -> str:

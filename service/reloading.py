@@ -1,7 +1,6 @@
 """Follows the store's commits: each new Session is built off the event loop while the old one serves."""
 
 import asyncio
-import gc
 import logging
 import os
 import time
@@ -19,7 +18,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from computekg.errors import ComputekgError, NotFoundError, OutdatedError
 from computekg.limits import MB
-from computekg.service.citing import citing, peek_at_form, take_tag_name
+from computekg.service.allocator import give_back_memory
+from computekg.service.citing import TagParameter, citing
+from computekg.service.forms import peek_at_form
 from computekg.service.http.state import SESSION_KEY, TAG_KEY
 from computekg.service.tagged import EarlierSessions, Tags
 from computekg.session import Session
@@ -258,7 +259,7 @@ class Sessions:
             loop = asyncio.get_running_loop()
             loop.run_in_executor(None, session.close)
             # An index has cycles and is old, so left to itself the collector would let several pile up.
-            loop.call_later(_SECONDS_TO_LET_GO, gc.collect)
+            loop.call_later(_SECONDS_TO_LET_GO, give_back_memory)
 
     def _fail(self, snapshot_id: str, error: Exception) -> None:
         self._failed_id, self._retry_at = snapshot_id, time.monotonic() + _SECONDS_BEFORE_RETRY
@@ -281,12 +282,9 @@ def _is_small(snapshot: Snapshot) -> bool:
 class OneSessionPerRequest:
     """Middleware that keeps the current Session, or that of `at=TAG`, open for as long as a request lasts."""
 
-    def __init__(self, app: ASGIApp, sessions: Sessions, refuse: Refuse, own_at: tuple[str, ...]) -> None:
-        """`refuse` answers, from the current Session, a request whose form or tag is at fault.
-
-        `own_at` are the endings of the paths of users' stored queries that have a parameter called `at`.
-        """
-        self._own_at = own_at
+    def __init__(self, app: ASGIApp, sessions: Sessions, refuse: Refuse, at: TagParameter) -> None:
+        """`refuse` answers, from the current Session, a request whose form or tag is at fault."""
+        self._at = at
         self._app = app
         self._refuse = refuse
         self._sessions = sessions
@@ -298,7 +296,7 @@ class OneSessionPerRequest:
         try:
             if scope["method"] == "POST":
                 form, receive = await peek_at_form(scope, receive)
-            asked = None if scope["path"].endswith(self._own_at) else take_tag_name(scope, form)
+            asked = self._at.take(scope, form)
             session, tag = await self._sessions.acquire(asked)
         except ClientDisconnect:
             return

@@ -17,6 +17,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from computekg.errors import ComputekgError
+from computekg.service.allocator import tune_allocator
 from computekg.service.app import create_app
 from computekg.service.http.connection import Connection
 from computekg.service.settings import ANY, Settings
@@ -35,6 +36,7 @@ def serve(backend: Backend, settings: Settings) -> None:
     """Serve until SIGTERM or Ctrl-C. The address is printed on standard error once queries can be answered."""
     # While a thread fills an index, the event loop waits this long for the GIL after each of its system calls.
     sys.setswitchinterval(0.001)
+    tune_allocator()
     with _listening(settings) as listener, _logging_to_stderr(), _stopped_by_signals():
         _Server(create_app(backend, settings), settings).run([listener])
 

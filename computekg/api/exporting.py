@@ -82,7 +82,7 @@ class Exporting(History):
         require_extra("mcp", "`computekg mcp`")
         from computekg.service.mcp.server import Store, serve_mcp
 
-        store = Store(lambda at: self._read_at(at)._session(), lambda: self._store().tags(), self.diff)
+        store = Store(lambda at: self._read_at(at)._session(), lambda: self._store().tags(), self._ends_of_diff)
         serve_mcp(store, Limits.from_environment(**limits))
 
     def publish(

@@ -1,10 +1,12 @@
 """The methods that name snapshots and compare them."""
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from computekg.api.handle import Handle
 from computekg.errors import ParameterError
+from computekg.session import Session
 from computekg.store.tags import TagEntry
 
 if TYPE_CHECKING:
@@ -32,7 +34,11 @@ class History(Handle):
         """From `a` to `b`, each a tag or a commit. By default `b` is the newest and `a` the one before it."""
         from computekg.difference import difference
 
+        with self._ends_of_diff(a, b) as ends:
+            return difference(*ends)
+
+    @contextmanager
+    def _ends_of_diff(self, a: int | str | None, b: int | str | None) -> Iterator[list[Session | None]]:
         with ExitStack() as views:
             points = self._store().ends_of_diff(a, self._at if b is None else b)
-            sides = [None if point is None else views.enter_context(self._view(point))._session() for point in points]
-            return difference(*sides)
+            yield [None if point is None else views.enter_context(self._view(point))._session() for point in points]

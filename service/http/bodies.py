@@ -16,8 +16,11 @@ def largest_request(limits: Limits) -> float:
 
 
 async def query_body(request: Request, limits: Limits) -> bytes:
-    chunks = body_chunks(request, limits, largest_request(limits), "query_text_mb")
-    return b"".join([chunk async for chunk in chunks])
+    return b"".join([chunk async for chunk in query_chunks(request, limits)])
+
+
+def query_chunks(request: Request, limits: Limits) -> AsyncIterator[bytes]:
+    return body_chunks(request, limits, largest_request(limits), "query_text_mb")
 
 
 async def body_chunks(request: Request, limits: Limits, most: float, limit: str) -> AsyncIterator[bytes]:

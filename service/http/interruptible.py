@@ -9,8 +9,6 @@ from typing import Generic, TypeVar
 
 Result = TypeVar("Result")
 
-_raise_in_thread = ctypes.pythonapi.PyThreadState_SetAsyncExc
-
 
 class _Interrupt(BaseException):
     """Not an `Exception`, so that no handler in the stopped code takes it for a fault."""
@@ -33,18 +31,28 @@ class Interruptible(Generic[Result]):
                 return None if self._stopped else (self._call(),)
             finally:
                 self._thread = None
-                # Withdraw an interrupt that came too late, or it would hit this thread's next call.
                 with self._lock:
-                    _raise_in_thread(ctypes.c_ulong(threading.get_ident()), None)
+                    if self._stopped:
+                        # A late interrupt would hit this thread's next call, so replace it by one that arrives now.
+                        # Withdrawing it would leave CPython's pending flag set, on which a traced 3.11 spins for ever.
+                        _interrupt(threading.get_ident())
         except _Interrupt:
             return None
+        except Exception as error:
+            # The caller keeps the error in a reference cycle, which would hold a refused answer until a collection.
+            traceback.clear_frames(error.__traceback__)
+            raise
 
     def stop(self) -> None:
         """Repeat it until `run` returns: a destructor can swallow the interrupt, and an import is left to finish."""
         with self._lock:
             self._stopped = True
             if (thread := self._thread) is not None and not _is_importing(thread):
-                _raise_in_thread(ctypes.c_ulong(thread), ctypes.py_object(_Interrupt))
+                _interrupt(thread)
+
+
+def _interrupt(thread: int) -> None:
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(_Interrupt))
 
 
 def _is_importing(thread: int) -> bool:

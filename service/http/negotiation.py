@@ -23,6 +23,7 @@ from computekg.sparql.query import (
 )
 
 HTML = "text/html"
+FORM = "application/x-www-form-urlencoded"
 SPARQL_UPDATE = "application/sparql-update"
 RESULT_TYPES = (RESULTS_JSON, RESULTS_XML, CSV, TSV)
 GRAPH_TYPES = (TURTLE, JSON_LD, RDF_XML, N_TRIPLES, N_QUADS, TRIG)

@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack
 from functools import partial
 from importlib.metadata import version
 from typing import Any, NamedTuple, TypeVar
@@ -19,7 +20,7 @@ from pydantic_core import to_jsonable_python
 from computekg.analysis.answers.stored_queries import solution_rows
 from computekg.analysis.parameters import MAX_LIMIT, Page, Parameters
 from computekg.analysis.questions import QUESTIONS, Question
-from computekg.difference import Difference
+from computekg.difference import difference
 from computekg.errors import ComputekgError, NotFoundError
 from computekg.limits import Limits
 from computekg.ontology.documents import ONTOLOGY_IRI, ontology_document
@@ -53,7 +54,7 @@ class Store(NamedTuple):
     session_at: Callable[[str | None], Session]
     """At a tag, or else the newest. It may close the session that it gave before."""
     tags: Callable[[], list[Tag]]
-    diff: Callable[[str | None, str | None], Difference]
+    ends_of_diff: Callable[[str | None, str | None], AbstractContextManager[list[Session | None]]]
 
 
 class _At(Parameters):
@@ -137,11 +138,18 @@ class _Tools:
                 session = await self._from_store(self._store.session_at, at)
                 result = await session.run_async(Query(text, graph_format=N_TRIPLES), self._limits)
                 return await self._work.run(tool, partial(_query_reply, session, result))
-            case _Diff(a=a, b=b, offset=offset, limit=limit):
-                difference = await self._from_store(self._store.diff, a, b)
-                return shortened(difference.reply(offset, limit).model_dump(mode="json"))
+            case _Diff() as asked:
+                return await self._diff(asked)
             case _:
                 return shortened(to_jsonable_python(TagList.of(await self._from_store(self._store.tags))))
+
+    async def _diff(self, asked: _Diff) -> str:
+        held = ExitStack()
+        try:
+            ends = await self._from_store(held.enter_context, self._store.ends_of_diff(asked.a, asked.b))
+            return await self._work.run("diff", partial(_diff_reply, ends, asked))
+        finally:
+            self._store_thread.submit(held.close)
 
     async def _from_store(self, call: Callable[..., Result], *arguments: object) -> Result:
         return await asyncio.wrap_future(self._store_thread.submit(call, *arguments))
@@ -182,6 +190,10 @@ def _page(question: Question) -> dict[str, int]:
 def _ask(session: Session, question: Question, given: Mapping[str, object]) -> str:
     reply = session.ask(question, {**_page(question), **given}).model_dump(mode="json")
     return shortened({**reply, "tag_note": _tag_note(session)})
+
+
+def _diff_reply(ends: list[Session | None], asked: _Diff) -> str:
+    return shortened(difference(*ends).reply(asked.offset, asked.limit).model_dump(mode="json"))
 
 
 def _query_reply(session: Session, result: QueryResult) -> str:

@@ -7,6 +7,7 @@ from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
+from computekg.service.citing import declares_at
 from computekg.service.http.problems import PROBLEM_JSON, Problem
 from computekg.service.http.state import path_prefix
 from computekg.service.settings import Settings
@@ -80,8 +81,8 @@ def with_problems(document: dict[str, Any], settings: Settings) -> dict[str, Any
             given = (*statuses, *responses, *(() if method == "get" else _OF_WRITES))
             responses |= {status: _declared(words) for status, words in _PROBLEMS.items() if status in given}
             if path.startswith(_ANSWERED_AT_TAGS) and (method == "get" or path == "/sparql") and path != "/api/v1/tags":
-                if all(each["name"] != "at" for each in operation.setdefault("parameters", [])):
-                    operation["parameters"].append(_AT)
+                if not declares_at(operation):
+                    operation.setdefault("parameters", []).append(_AT)
                 responses["404"] = _declared(_PROBLEMS["404"])
                 responses["422"] = _declared(_PROBLEMS["422"])
             if method == "get" and path not in ("/healthz", "/metrics"):

@@ -10,6 +10,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from computekg.errors import QueryError, UpdateRefusedError
 from computekg.service.http.bodies import query_body
 from computekg.service.http.negotiation import (
+    FORM,
     GRAPH_TYPES,
     RESULT_TYPES,
     SPARQL_UPDATE,
@@ -25,7 +26,6 @@ from computekg.sparql.query import NOT_A_QUERY, Query
 
 Parameters = dict[str, list[str]]
 
-_FORM = "application/x-www-form-urlencoded"
 _DIRECT = "application/sparql-query"
 _FORMAT_PARAMETERS = ("format", "output", "results")
 # A form's blank field, and rdflib's name for the endpoint's own default graph.
@@ -48,7 +48,7 @@ _UPDATE_OPTIONS = [
     {"name": "dry_run", "in": "query", "schema": {"type": "boolean"}, "description": "An update commits nothing."},
 ]
 _BODIES = {
-    _FORM: {"schema": {"type": "object", "properties": {"query": _TEXT}, "required": ["query"]}},
+    FORM: {"schema": {"type": "object", "properties": {"query": _TEXT}, "required": ["query"]}},
     _DIRECT: {"schema": {"type": "string"}},
     SPARQL_UPDATE: {"schema": {"type": "string"}},
 }
@@ -143,13 +143,13 @@ def _format(request: Request, parameters: Parameters, offered: Sequence[str]) ->
 def _posted(content_type: str, body: bytes) -> Parameters:
     media_type, *options = (part.strip() for part in content_type.lower().split(";"))
     charset = next((option[8:].strip('"') for option in options if option.startswith("charset=")), "utf-8")
-    if media_type == _FORM or not (body or media_type):
+    if media_type == FORM or not (body or media_type):
         return _parameters(body, charset)
     if media_type == _DIRECT:
         return {"query": [_decoded(body, charset)]}
     if media_type == SPARQL_UPDATE:
         return {"update": [_decoded(body, charset)]}
-    raise HTTPException(415, f"A query is posted as {_DIRECT} or {_FORM}, not as '{media_type}'.")
+    raise HTTPException(415, f"A query is posted as {_DIRECT} or {FORM}, not as '{media_type}'.")
 
 
 def _parameters(encoded: bytes, charset: str = "utf-8") -> Parameters:

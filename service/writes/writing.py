@@ -63,7 +63,7 @@ class Write:
 
 @asynccontextmanager
 async def writing(request: Request, parameters: WriteParameters) -> AsyncIterator[Write]:
-    directory = _permitted_store(request)
+    directory = permitted_store(request)
     from computekg.service.writes.jobs import Job  # A server that takes no writes is spared the build's imports.
 
     job = Job(directory, settings_of(request).limits, _expected(request), parameters.dry_run)
@@ -72,7 +72,8 @@ async def writing(request: Request, parameters: WriteParameters) -> AsyncIterato
         yield Write(request, job, Path(scratch))
 
 
-def _permitted_store(request: Request) -> Path:
+def permitted_store(request: Request) -> Path:
+    """The store's folder, or else the refusal of a request that may not write."""
     settings, directory = settings_of(request), request.app.state.directory
     if directory is None or not os.access(directory, os.W_OK):
         raise UpdateRefusedError("This server is a read-only replica. Write to the one that has the store.")

@@ -52,6 +52,7 @@ class Draft:
 
     text: str
     arguments: dict[str, list[str]]
+    """By the names of their boxes."""
     example: StoredQuery | None = None
     """The stored query that the text is, with these arguments. An edited text is none."""
     offset: str | None = None
@@ -97,7 +98,8 @@ class Editor:
             )
         query = draft.example = self._queries[name]
         if draft.arguments:
-            lines = visit.session.bind(query, draft.arguments).split("\n")
+            arguments = {box.removeprefix("$"): values for box, values in draft.arguments.items()}
+            lines = visit.session.bind(query, arguments).split("\n")
             text = "\n".join(line for line in lines if not line.startswith("#+")).strip()
         else:
             text = visit.session.example(query)
@@ -165,10 +167,15 @@ def _form(
     defaults = {each.name: each.default for each in query.parameters} if arguments else query.examples()
     values, controls = {}, []
     for each in query.parameters:
-        own = arguments.get(each.name) or defaults.get(each.name, ())
-        values[each.name] = [_name_of(visit, each, value) for value in own]
+        own = arguments.get(_box(each)) or defaults.get(each.name, ())
+        values[_box(each)] = [_name_of(visit, each, value) for value in own]
         controls.append(_control(each, len(own) + 1 if each.is_list else 1))
     return forms.with_boxes(controls, values, problem)._replace(fixed=[("example", query.name)])
+
+
+def _box(parameter: Parameter) -> str:
+    """A name that the page itself uses is written as in the query."""
+    return f"${parameter.name}" if parameter.name in (*_OWN_FIELDS, "at") else parameter.name
 
 
 def _control(parameter: Parameter, boxes: int) -> forms.Control:
@@ -177,11 +184,11 @@ def _control(parameter: Parameter, boxes: int) -> forms.Control:
     if choices:
         offered = {value: forms.KIND_LABELS.get(value, value) for value in choices}
         unset = {"": "Any"} if parameter.optional or parameter.is_list else {}
-        return forms.Control(parameter.name, label, choices=unset | offered, boxes=boxes)
+        return forms.Control(_box(parameter), label, choices=unset | offered, boxes=boxes)
     kind = parameter.kinds[0] if len(parameter.kinds) == 1 else ""
     hint = "Any" if parameter.optional and parameter.type is not ParameterType.DATE else _HINTS.get(parameter.type, "")
     suggests = kind if parameter.type is ParameterType.ENTITY else None
-    return forms.Control(parameter.name, label, hint, suggests=suggests, boxes=boxes)
+    return forms.Control(_box(parameter), label, hint, suggests=suggests, boxes=boxes)
 
 
 def _name_of(visit: PageRequest, parameter: Parameter, value: str) -> str:

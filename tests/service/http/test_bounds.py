@@ -1,8 +1,12 @@
 """The bounds on REST, pages and downloads, through a real server in which `why` can be made to run for ever."""
 
+import asyncio
 import json
 import socket
+import subprocess
+import sys
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection, IncompleteRead
@@ -13,8 +17,11 @@ import pytest
 
 import computekg
 from benchmarks.serving import running_service
+from computekg.collector import without_collection
+from computekg.errors import LimitError
 from computekg.limits import Limits
 from computekg.service.http.interruptible import Interruptible
+from computekg.service.http.work import Work
 from computekg.service.rest.serializing import to_json
 from tests.service.graphs import eventually, metric, problem
 
@@ -38,6 +45,24 @@ if "serve" in sys.orig_argv:
         return real(index, params)
 
     vars(question)["answer"] = why
+"""
+TRACED_AFTER_EACH_ENDING = """
+import sys, threading
+from computekg.service.http.interruptible import Interruptible
+
+def stopped_by_another_thread():
+    threading.Thread(target=call.stop).start()
+    while True:
+        pass
+
+for work, is_stopped_first in ((int, False), (int, True), (stopped_by_another_thread, False)):
+    call = Interruptible(work)
+    if is_stopped_first:
+        call.stop()
+    outcome = call.run()
+    sys.settrace(lambda *event: None)
+    print((lambda: outcome)())
+    sys.settrace(None)
 """
 MEGABYTES = "/sparql?" + urlencode({"query": "SELECT * { ?s ?p ?o . ?a ?b ?c } LIMIT 6000"})
 
@@ -160,6 +185,25 @@ def test_an_interrupt_never_reaches_a_threads_next_call():
                 threading.Event().wait(0.0001)
             assert running.result() in (None, (sum(range(length)),))
             assert following.result() == 4950
+
+
+def test_a_refused_answer_is_freed_without_the_garbage_collector():
+    built = weakref.WeakSet()
+
+    def too_large():
+        built.add(answer := threading.Event())
+        raise Limits().exceeded("result_size_mb", repr(answer))
+
+    with without_collection(), pytest.raises(LimitError):
+        try:
+            asyncio.run(Work(Limits()).run("route", too_large))
+        finally:
+            assert not built
+
+
+def test_a_debugger_or_a_coverage_tool_can_trace_after_a_call_however_it_ended():
+    ended = subprocess.run([sys.executable, "-c", TRACED_AFTER_EACH_ENDING], capture_output=True, text=True, timeout=60)
+    assert ended.stdout.split() == ["(0,)", "None", "None"], ended.stderr
 
 
 @pytest.mark.parametrize("limit", [0, 25, 26, 50, 51, 1000])

@@ -121,6 +121,13 @@ def test_it_answers_from_tags_and_a_cancelled_query_stops(tmp_path):
     talk(store, conversation, "--query-timeout", "600")
 
 
+def test_a_diff_is_under_the_time_limit(catalogue_store):
+    async def conversation(client):
+        assert "--query-timeout" in await refusal(client, "diff")
+
+    talk(catalogue_store, conversation, "--query-timeout", "0.001")
+
+
 def test_a_long_reply_loses_items_but_no_link_of_a_path():
     path = [{"to": f"step-{number}"} for number in range(100)]
     reply = json.loads(shortened({"items": [{"id": "a", "kind": "site", "iri": "x", "n": None, "path": path}] * 50}))

@@ -151,3 +151,5 @@ def test_a_bad_header_stops_the_service_with_its_file_and_line(catalogue_store, 
 
 def test_a_parameter_called_at_is_the_querys_own_and_no_tag(client):
     assert rows(client, "own-at", at="Leeds")["items"] == [{"x": "Leeds"}]
+    assert 'name="$at"' in client.get("/query?example=own-at").text
+    assert "SELECT (&#34;Leeds&#34; AS ?x)" in client.get("/query?example=own-at&$at=Leeds").text

@@ -4,6 +4,7 @@ import json
 import shutil
 import socket
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from urllib.parse import urlsplit
@@ -62,11 +63,11 @@ def select(client, query):
 
 
 @contextmanager
-def unfinished(url, line, token):
-    """A request whose body never comes."""
+def unfinished(url, line, token, media_type=UPDATE["content-type"]):
+    """A request whose body never ends."""
     address = urlsplit(url)
     with socket.create_connection((address.hostname, address.port), timeout=30) as connection:
-        headers = f"Authorization: Bearer {token}\r\nContent-Type: {UPDATE['content-type']}\r\nContent-Length: 100"
+        headers = f"Authorization: Bearer {token}\r\nContent-Type: {media_type}\r\nContent-Length: 100"
         connection.sendall(f"{line} HTTP/1.1\r\nHost: localhost\r\n{headers}\r\n\r\n".encode())
         yield connection
 
@@ -194,6 +195,24 @@ def test_a_bad_write_is_told_what_is_wrong(client, method, target, body, headers
 def test_only_the_write_token_writes_and_it_is_checked_before_the_body(url, line, token, status):
     with unfinished(url, line, token) as connection:
         assert connection.recv(100).split()[1] == status
+
+
+@pytest.mark.parametrize(
+    ("target", "pieces"),
+    [("/sparql", ["update="]), ("/sparql", ["dry_run=true&u%70", "date=INS"]), ("/sparql?update=CLEAR", [])],
+)
+@pytest.mark.parametrize(("token", "status"), [(READ, b"403"), ("wrong", b"401")])
+def test_a_form_is_read_only_until_it_shows_an_update(url, target, pieces, token, status):
+    with unfinished(url, f"POST {target}", token, "application/x-www-form-urlencoded") as connection:
+        for piece in pieces:
+            time.sleep(0.02)
+            connection.sendall(piece.encode())
+        assert connection.recv(100).split()[1] == status
+
+
+def test_a_query_in_a_form_may_speak_of_updates_with_the_read_token(client):
+    form = {"query": 'ASK { FILTER("&update=" != "") }', "last_update": "x"}
+    assert client.post("/sparql", data=form, auth=("me", READ)).json()["boolean"] is True
 
 
 def test_writes_are_off_without_a_write_token(small):
