@@ -6,12 +6,12 @@ from datetime import date
 from typing import NamedTuple
 
 from computekg.analysis.answers.buildouts import members_of
+from computekg.analysis.index.loss_paths import Paths
 from computekg.analysis.index.losses import losses
 from computekg.analysis.index.read_index import Index
 from computekg.ontology.kinds import FACILITY_KINDS
 from computekg.rdf.terms import CKG, INFRA
 from computekg.reasoner.loss.links import Link, Path, is_model_labelled
-from computekg.reasoner.loss.paths import Paths
 from computekg.reasoner.owl.expressions import Role
 
 
@@ -41,11 +41,11 @@ def grounds_for(index: Index, node: int, predicate: str, target: int, setting: S
         if link.object == target and link.relation == Role(predicate) and not link.is_model_labelled:
             return Grounds((link,))
     paths = known.scenario((target,), evidence).paths
-    portions = known.network.holders.portions(node, known.stock_on(node, day))
+    contents = known.contents(node, day)
     if not is_dependency:
-        path = paths.of(node, portions) if can_lose and paths.is_certain(portions) else None
+        path = paths.of(contents) if can_lose and paths.is_certain(contents) else None
         return Grounds(path) if path else None
-    harm = paths.of(node, portions)
+    harm = paths.of(contents)
     if harm and not setting.shortest:
         return Grounds(harm)
     for standard in dict.fromkeys((evidence if setting.shortest else "sourced", evidence)):
@@ -62,8 +62,7 @@ def _through_members(index: Index, buildout: int, paths: Paths, setting: Setting
     """A loss can reach a buildout's facilities by a market or a country, which no chain of dependencies shows."""
     known, found = losses(index), []
     for link in _to_members(index, buildout, setting.evidence, setting.day):
-        portions = known.network.holders.portions(link.object, known.stock_on(link.object, setting.day))
-        if path := paths.of(link.object, portions):
+        if path := paths.of(known.contents(link.object, setting.day)):
             found.append((link, *path))
     return min(found, key=lambda path: (is_model_labelled(path), len(path)), default=None)
 
@@ -83,8 +82,8 @@ def _in_scenario(index: Index, node: int, target: int, setting: Setting) -> Path
     position = index.all_tables[kind].positions.get(node)
     if position is None:
         return None
-    portions = known.capacity(kind, setting.day, setting.since).portions(known.network.holders, position)
-    path = known.scenario(tuple(sorted({target, *setting.also})), setting.evidence).paths.of(node, portions)
+    contents = known.contents_in(known.capacity(kind, setting.day, setting.since), position)
+    path = known.scenario(tuple(sorted({target, *setting.also})), setting.evidence).paths.of(contents)
     return path if path and path[-1].object == target else None
 
 

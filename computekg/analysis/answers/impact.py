@@ -145,8 +145,7 @@ def _item(index: Index, selection: Selection, exposure: Exposure, position: int,
     if item is None:
         path = None
         if params.verdict == "affected":
-            portions = exposure.capacity.portions(losses(index).network.holders, position)
-            path = exposure.scenario.paths.of(selection.table.nodes[position], portions)
+            path = exposure.scenario.paths.of(losses(index).contents_in(exposure.capacity, position))
         item = Exposed(
             **vars(selection.table.facility(selection.state, position)),
             verdict=params.verdict,

@@ -30,6 +30,20 @@ def mask_of(positions: Ints, size: int) -> Mask:
     return mask
 
 
+def is_among(numbers: Ints, ordered: Ints) -> Mask:
+    if not len(ordered):
+        return np.zeros(len(numbers), np.bool_)
+    found: Mask = ordered.take(ordered.searchsorted(numbers), mode="clip") == numbers
+    return found
+
+
+def spans(starts: Ints, ends: Ints) -> Ints:
+    """The numbers from each start up to its end, one span after another."""
+    lengths = ends - starts
+    shifts = (ends - lengths.cumsum()).repeat(lengths)
+    return np.arange(len(shifts)) + shifts
+
+
 def read_only(mask: Mask) -> Mask:
     mask.flags.writeable = False
     return mask
@@ -143,6 +157,12 @@ class Links:
         starts, values, end = self._starts, self.values, len(self._starts) - 1
         parts = [values[starts[key] : starts[key + 1]] for key in keys if key < end]
         return parts[0] if len(parts) == 1 else np.concatenate([self.values[:0], *parts])
+
+    def of_many(self, keys: Ints) -> Ints:
+        """As `of_all`, where the keys are many and their partners few."""
+        starts = np.asarray(self._starts)
+        keys = keys[keys < len(starts) - 1]
+        return self.values[spans(starts[keys], starts[keys + 1])]
 
 
 def first_in_order(order: Ints, chosen: Mask, count: int) -> Ints:

@@ -147,7 +147,7 @@ def added_capacity(now: Capacity, then: Capacity, current_then: Mask) -> Capacit
 
     # Each row of the earlier day, under the facility that has taken its place.
     by_position = Links(then.positions, np.arange(len(then.positions)))
-    old_rows = by_position.of_all(earlier.tolist())
+    old_rows = by_position.of_many(earlier)
     heirs = np.repeat(later, np.bincount(then.positions, minlength=table.size)[earlier])
     is_own = then.holders[old_rows] == nodes[then.positions[old_rows]]
     numbers = {blend: number for number, blend in enumerate(now.blends)}

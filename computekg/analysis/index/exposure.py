@@ -8,9 +8,10 @@ import numpy as np
 
 from computekg.analysis.index.arrays import Floats, Ints, Mask, ints, mask_of, read_only
 from computekg.analysis.index.capacity import Capacity
+from computekg.analysis.index.loss_paths import Spread
 from computekg.analysis.index.scenario import Doubt, Roles, Scenario
 from computekg.analysis.replies import Tally
-from computekg.reasoner.loss.evaluation import Loss, of_blend
+from computekg.reasoner.loss.evaluation import of_blend
 from computekg.reasoner.loss.facts import SITE_ROLES
 from computekg.reasoner.loss.holders import MEASURES
 
@@ -85,26 +86,24 @@ class Exposure:
     def __init__(self, scenario: Scenario, capacity: Capacity, doubtful: Sequence[Doubtful]) -> None:
         """`doubtful` is for an outage and for supply."""
         self.scenario, self.capacity, self._doubtful = scenario, capacity, doubtful
-        outage, supply = scenario.outcome
+        outage, supply = scenario.outage, scenario.supply
         self._supply = self._reached(supply)
         self._outage = self._supply if outage is supply else self._reached(outage)
         self.affected = read_only(mask_of(capacity.positions[self._supply.rows], capacity.table.size))
         self.items: dict[Any, Any] = {}
         """For an answer to keep the items that it has made."""
 
-    def _reached(self, loss: Loss) -> _Reached:
-        capacity = self.capacity
+    def _reached(self, spread: Spread) -> _Reached:
+        capacity, loss = self.capacity, spread.loss
         blend_lost, blend_exposed = np.zeros((2, len(capacity.blends)))
         for number in {
             n for model in capacity.blends_with.keys() & loss.exposed.keys() for n in capacity.blends_with[model]
         }:
             blend_lost[number], blend_exposed[number] = of_blend(capacity.blends[number], loss, self.scenario.sourced)
-        gates = sorted(loss.exposed)
         by_chips = capacity.by_blend.of_all(np.flatnonzero(blend_exposed).tolist())
-        by_holder = capacity.by_holder.of_all(gates)
-        places = ints(gates).searchsorted(capacity.holders[by_holder])
-        own_lost = np.array([gate in loss.lost for gate in gates], np.float64)[places]
-        own_exposed = np.array([loss.exposed[gate] for gate in gates], np.float64)[places]
+        by_holder = capacity.by_holder.of_many(spread.gates)
+        places = spread.gates.searchsorted(capacity.holders[by_holder])
+        own_lost, own_exposed = spread.is_lost[places], spread.exposed[places]
         rows = np.concatenate([by_holder, by_chips[~np.isin(by_chips, by_holder)]])
         lost, exposed = blend_lost[capacity.blend_numbers[rows]], blend_exposed[capacity.blend_numbers[rows]]
         for numbers, own in ((lost, own_lost), (exposed, own_exposed)):

@@ -14,8 +14,10 @@ from computekg.analysis.index.capacity import (
 )
 from computekg.analysis.index.exposure import Doubtful, Exposure, doubtful
 from computekg.analysis.index.loss_facts import SnapshotReader
+from computekg.analysis.index.loss_paths import Contents
 from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.index.scenario import Doubt, Roles, Scenario
+from computekg.analysis.index.wires import Wires
 from computekg.rdf.terms import CKG
 from computekg.reasoner.loss.facts import Chips, Facts, Stock
 from computekg.reasoner.loss.links import Link
@@ -31,6 +33,7 @@ class Losses:
         self.network = Network(
             Facts(SnapshotReader(index.directory, index.sources, index.links), index.relations.axioms)
         )
+        self._wires = Wires(self.network)
         self.roles = Roles(self.network)
         self.sources = index.dependencies().sources
         self._is_all_sourced = index.dependencies("sourced") is index.dependencies()
@@ -39,21 +42,37 @@ class Losses:
         self.own = {kind: own_capacity(t, holders) for kind, t in index.all_tables.items() if kind not in index.tables}
         """For components and services, which nest: what each holds beyond its parts."""
         self._observed = {link.subject: link for link in index.links.of(CKG.hasChipObservation)}
-        self.edges = sum(map(len, self.network.consumers.values()))
+        wholes = (
+            node for table in index.tables.values() for node in table.nodes if node in self.network.facts.installed
+        )
+        self._contents = {whole: Contents(holders, whole, holders.portions(whole)) for whole in wholes}
+        self.edges = len(self._wires.consumers)
         # A scenario can be as large as the network, and its exposures as the list of facilities.
         most = max(8, min(1024, 3_000_000 // (self.edges + 1), 20_000_000 // (self.network.size + 1)))
-        self._scenario = lru_cache(maxsize=most)(self._new_scenario)
+        self.scenarios = lru_cache(maxsize=most)(self._new_scenario)
         self._capacity = lru_cache(maxsize=_MOST_DAYS)(self._dated_capacity)
         self._doubtful = lru_cache(maxsize=max(16, most // 8))(self._new_doubtful)
 
     def scenario(self, targets: tuple[int, ...], evidence: str = "any") -> Scenario:
-        return self._scenario(targets, evidence == "sourced" and not self._is_all_sourced)
+        return self.scenarios(targets, evidence == "sourced" and not self._is_all_sourced)
 
     def _new_scenario(self, targets: tuple[int, ...], sourced: bool) -> Scenario:
         with_country = any(self._index.directory.kinds[target] == "country" for target in targets)
-        return Scenario(
-            self.network, self.roles, targets, with_country, self._scenario(targets, False) if sourced else None
-        )
+        by_any = self.scenarios(targets, False) if sourced else None
+        return Scenario(self.network, self._wires, self.roles, targets, with_country, by_any)
+
+    def contents(self, whole: int, day: date | None = None) -> Contents:
+        holders, stock = self.network.holders, self._stock_on(whole, day)
+        if stock is None and whole in self._contents:
+            return self._contents[whole]
+        return Contents(holders, whole, holders.portions(whole, stock))
+
+    def contents_in(self, capacity: Capacity, position: int) -> Contents:
+        """Those of one facility's rows."""
+        holders, whole = self.network.holders, capacity.table.nodes[position]
+        if capacity.added is None and position not in capacity.stocks:
+            return self.contents(whole)
+        return Contents(holders, whole, capacity.portions(holders, position))
 
     def exposure(self, scenario: Scenario, capacity: Capacity) -> Exposure:
         exposure: Exposure | None = scenario.exposures.get(capacity)
@@ -84,7 +103,7 @@ class Losses:
         stocks = {position: self._stock(kind, position, day) for position in dated}
         return dated_capacity(self._present[kind], self.network.holders, history.on(day), stocks)
 
-    def stock_on(self, node: int, day: date | None) -> Stock | None:
+    def _stock_on(self, node: int, day: date | None) -> Stock | None:
         """The chips that a site had on a day; None if they are no other than its present ones."""
         kind = self._index.directory.kinds[node]
         if day is None or kind not in self._index.histories:

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from computekg.analysis.index.loss_paths import Paths, Spread
+from computekg.analysis.index.wires import Wires
 from computekg.rdf.terms import CKG
 from computekg.rdf.walks import reachable
-from computekg.reasoner.loss.evaluation import Blend, Loss, evaluate, of_blend
+from computekg.reasoner.loss.evaluation import Blend, Loss, evaluate, of_blend, seeds_of
 from computekg.reasoner.loss.facts import MAKER_ROLES, ROLES, SITE_ROLES
 from computekg.reasoner.loss.links import is_model_labelled, objects_of
 from computekg.reasoner.loss.network import Network
-from computekg.reasoner.loss.paths import Paths
 
 
 class Shares(NamedTuple):
@@ -90,6 +91,7 @@ class Scenario:
     def __init__(
         self,
         network: Network,
+        wires: Wires,
         roles: Roles,
         targets: tuple[int, ...],
         with_country: bool,
@@ -100,7 +102,9 @@ class Scenario:
         self.targets = targets
         self.sourced = by_any is not None
         self.outcome = evaluate(network, targets, self.sourced)
-        self.paths = Paths(network, targets, self.outcome, self.sourced)
+        self.outage = Spread.of(self.outcome.outage)
+        self.supply = self.outage if self.outcome.supply is self.outcome.outage else Spread.of(self.outcome.supply)
+        self.paths = Paths(wires, seeds_of(network, targets), self.outage, self.supply, self.sourced)
         self.exposures: dict[object, Any] = {}
         """By capacity, for whoever works them out."""
         # Dropping a model-labelled link makes nothing safe, so the roles in doubt are those by any evidence.

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 
-from computekg.rdf.terms import ONTOLOGY_GRAPH, source_name
+from computekg.rdf.terms import INFRA, ONTOLOGY_GRAPH, source_name
 from computekg.rdf.triples import Literal, Term, Triple, is_blank, ntriples
 from computekg.reasoner.owl.expressions import Role
 from computekg.store.backend import Snapshot
@@ -126,7 +126,10 @@ def attributed(snapshot: Snapshot, statements: Sequence[Triple]) -> list[Fact]:
 def _with_rows(statement: Triple) -> list[str]:
     """The statement alone, with the row that it cites, and with its subject's own. Virtuoso loses OPTIONAL ones."""
     subject, predicate, value = map(ntriples, statement)
-    cited = f"?r rdf:subject {subject}; rdf:object {value}; rdf:predicate {predicate}; ckg:row ?cited"
+    # Oxigraph starts from the end that is written first. A whole can have very many parts, and a chip many holders.
+    ends = f"rdf:subject {subject}", f"rdf:object {value}"
+    first, second = reversed(ends) if statement[1] == INFRA.hasPart else ends
+    cited = f"?r {first}; {second}; rdf:predicate {predicate}; ckg:row ?cited"
     return [f"{subject} {predicate} {value} . {rows}" for rows in ("", cited, f"{subject} ckg:row ?own")]
 
 

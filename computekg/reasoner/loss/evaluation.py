@@ -49,8 +49,8 @@ def evaluate(network: Network, targets: Iterable[int], sourced: bool = False) ->
     """With `sourced`, a model-labelled link carries no loss, though it still counts as an alternative."""
     seeds = seeds_of(network, targets)
     outage = spread(network, seeds, sourced, closed=network.supply_only)
-    consumers = (edge.consumer for gate in outage.exposed for edge in network.consumers.get(gate, ()))
-    return Outcome(outage, outage if network.supply_only.isdisjoint(consumers) else spread(network, seeds, sourced))
+    agree = outage.exposed.keys().isdisjoint(network.before_supply_only)
+    return Outcome(outage, outage if agree else spread(network, seeds, sourced))
 
 
 def spread(network: Network, seeds: Iterable[int], sourced: bool, closed: Container[int] = _NOWHERE) -> Loss:

@@ -1,9 +1,11 @@
 """Who holds the accelerators and draws the power within a whole, and each holder's share of its capacity."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
-from computekg.rdf.walks import components, reachable
+from computekg.rdf.walks import components, reachable, way_to
 from computekg.reasoner.loss.equivalents import equivalent_shares
 from computekg.reasoner.loss.facts import Facts, Stock
 from computekg.reasoner.loss.links import Link, Path, one_to_each
@@ -109,12 +111,24 @@ class Holders:
             ways[part] = () if part == whole else (*ways[above], self._links[above][part])
         return ways
 
+    def way_up(self, part: int, whole: int) -> Path:
+        """The links from a part to a whole around it. It has few wholes, where a whole can have very many parts."""
+        way = way_to(whole, reachable([part], self._wholes)) if part != whole else []
+        return tuple(self._links[above][below].turned() for below, above in pairwise(way))
+
+    @cached_property
+    def _wholes(self) -> dict[int, list[int]]:
+        found: dict[int, list[int]] = {}
+        for whole, parts in self._links.items():
+            for part in parts:
+                found.setdefault(part, []).append(whole)
+        return found
+
     def way_to_model(self, ways: Mapping[int, Path], holder: int, link: Link) -> Path:
         """From the start of `ways` to a model of the holder's chips, which a whole around the holder may name."""
         if link.subject in ways:
             return (*ways[link.subject], link)
-        down = self.ways_down(link.subject).get(holder, ())
-        return (*ways[holder], *(step.turned() for step in reversed(down)), link)
+        return (*ways[holder], *self.way_up(holder, link.subject), link)
 
     def lots(self, whole: int, stock: Stock | None = None) -> list[Lot]:
         """All the accelerators within a whole. `stock` stands in for what the whole states itself."""

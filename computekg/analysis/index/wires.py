@@ -1,0 +1,76 @@
+"""The network's edges as arrays, for the searches that can reach a whole estate."""
+
+import numpy as np
+
+from computekg.analysis.index.arrays import Floats, Ints, ints, is_among, mask_of, spans
+from computekg.reasoner.loss.links import Path
+from computekg.reasoner.loss.network import Network
+
+# Any chain of sourced links is better evidence than one with a model-labelled link.
+_MODEL_LABELLED = 1 << 30
+_NONE = np.iinfo(np.intp).max
+_SAME = 1e-9
+
+
+def doubt_of(path: Path) -> int:
+    """The path with the least is the best evidence."""
+    return sum(_MODEL_LABELLED if link.is_model_labelled else 1 for link in path)
+
+
+class Wires:
+    """An edge's number is its place in the order of providers."""
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        edges = [edge for provider in sorted(network.consumers) for edge in network.consumers[provider]]
+        self.providers = ints(edge.provider for edge in edges)
+        self.consumers = ints(edge.consumer for edge in edges)
+        self.doubts = ints(doubt_of(edge.path) if edge.is_model_labelled else len(edge.path) for edge in edges)
+        self.firsts = self.providers.searchsorted(np.arange(network.size + 1))
+        self.is_market = mask_of(ints(network.markets), network.size)
+
+    def path(self, edge: int) -> Path:
+        provider = self.providers.item(edge)
+        return self._network.consumers[provider][edge - self.firsts.item(provider)].path
+
+
+class Trail:
+    """The best evidenced way to a target from each of the gates that its loss reaches."""
+
+    def __init__(self, wires: Wires, seeds: Ints, gates: Ints, shares: Floats, sourced: bool) -> None:
+        """The `gates` are in order, and each has its share."""
+        size = len(wires.is_market)
+        share, doubt, last = np.zeros(size), np.full(size, _NONE), np.empty(size, np.intp)
+        share[gates], doubt[seeds], last[seeds] = shares, 0, _NONE
+        improved = seeds
+        while len(improved):
+            edges = spans(wires.firsts[improved], wires.firsts[improved + 1])
+            starts, ends = wires.providers[edges], wires.consumers[edges]
+            offers = doubt[starts] + wires.doubts[edges]
+            # Only the need that gave the consumer its number explains that number.
+            explains = (share[ends] > 0) & (wires.is_market[ends] | (share[starts] >= share[ends] - _SAME))
+            better = explains & (offers < doubt[ends])
+            if sourced:
+                better &= wires.doubts[edges] < _MODEL_LABELLED
+            edges, ends, offers = edges[better], ends[better], offers[better]
+            np.minimum.at(doubt, ends, offers)
+            last[ends] = _NONE
+            np.minimum.at(last, ends, np.where(offers == doubt[ends], edges, _NONE))
+            improved = ends[last[ends] == edges]
+        found = doubt[gates] < _NONE
+        self._wires, self._gates = wires, gates[found]
+        self._shares, self._doubts, self._last = shares[found].round(9), doubt[self._gates], last[self._gates]
+
+    def best(self, gates: Ints, doubts: Ints) -> int:
+        """The place of the hardest hit of these gates; among equals, of the best evidenced with these doubts added."""
+        places = np.flatnonzero(is_among(gates, self._gates))
+        at = self._gates.searchsorted(gates[places])
+        shares = self._shares[at]
+        return int(places[np.where(shares == shares.max(), doubts[places] + self._doubts[at], _NONE).argmin()])
+
+    def path(self, gate: int) -> Path:
+        path: Path = ()
+        while (edge := self._last.item(self._gates.searchsorted(gate))) != _NONE:
+            path += self._wires.path(edge)
+            gate = self._wires.providers.item(edge)
+        return path
