@@ -57,7 +57,10 @@ def _works(estate: Estate) -> Iterator[Work]:
     points = estate.nodes + 2 * estate.racks + len(weak) + 2 * estate.halls + 1
     measures = [{"type": "component", "limit": 10, "measure": name} for name in ("gpu_count", "it_power_mw", "count")]
     yield Work("single points of failure", "chokepoints", measures, lambda reply: reply.total, points)
-    for name, targets in (("a PDU", [f"PDU {n}A" for n in racks]), ("a feed or a spine", [case["id"] for case in wide])):
+    for name, targets in (
+        ("a PDU", [f"PDU {n}A" for n in racks]),
+        ("a feed or a spine", [case["id"] for case in wide]),
+    ):
         cases = [{"subject": "Service 1", "relation": "dependsOn", "object": target} for target in targets]
         yield Work(f"why a service depends on {name}", "why", cases, lambda reply: reply.holds, True)
 

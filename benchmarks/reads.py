@@ -23,6 +23,7 @@ Outcome = Timing | str
 """The text says why there is no timing."""
 
 _SLOW_REQUEST_SECONDS = 3
+_HASTY_SECONDS = 0.5
 _MOST_REPEATS = 5000
 _IDLE_SHARE = 0.1
 
@@ -86,7 +87,8 @@ class Examination:
     def _check_and_time(self, name: str, server: Server, question: Question) -> Timing:
         """With no time to spend, or an engine that takes seconds for one answer, the checked answers are the timing."""
         cases, target = self._rounds[question][0], partial(_sparql_target, name, server, question)
-        timing, bodies = server.ask(([target(case)] for case in cases), 2 * _SLOW_REQUEST_SECONDS)
+        patience = 2 * _SLOW_REQUEST_SECONDS if self.seconds else _HASTY_SECONDS
+        timing, bodies = server.ask(([target(case)] for case in cases), patience)
         for case, ours, body in zip(cases, self._expected[question], bodies, strict=False):
             if not same_rows(ours, theirs := question.sparql_rows(body)):
                 raise WrongAnswerError(f"'{question.name}' for {case}:\nREST gives {ours}\n{name} gives {theirs}")
