@@ -241,10 +241,20 @@ def country_codes(index: Index, names: Sequence[str]) -> set[str]:
     return codes
 
 
+def lost_nodes(index: Index, name: str) -> list[int]:
+    """The entity of this name; for the EU, which is none, its members."""
+    members = iso_codes(index).items() if _is_the_union(name) and not index.directory.matches(name, ()) else ()
+    return sorted(node for node, code in members if code in EUROPEAN_UNION) or [index.node(name)]
+
+
+def _is_the_union(name: str) -> bool:
+    return folded(name) in ("eu", "european union")
+
+
 def _codes(index: Index, name: str) -> list[str]:
     if name.upper() in _known_codes(index):
         return [name.upper()]
-    if folded(name) in ("eu", "european union"):
+    if _is_the_union(name):
         return list(EUROPEAN_UNION)
     if found := [iso_codes(index).get(node) for node in index.directory.matches(name, ("country",))]:
         return [code for code in found if code]

@@ -9,6 +9,7 @@ from computekg.analysis.replies import Step
 from computekg.cli.terminal import Branches, show, show_table, show_tree, written
 from computekg.ontology.kinds import ESTATE_KINDS
 from computekg.reasoner.loss.holders import MEASURES
+from computekg.reasoner.owl.wording import listed
 from computekg.wording import counted, figure, kind_name, percent
 
 _ASKS = {"outage": "Stops now", "supply": "Cannot be built again"}
@@ -29,7 +30,7 @@ def show_impact(reply: Impact) -> None:
     own, kind = reply.own, reply.coverage.kind
     outage, supply = (own.outage, own.supply) if own else (reply.outage, reply.supply)
     among = f", among your {counted(own.count, kind)}" if own else ""
-    show(f"Without {' and '.join(target.name for target in (reply.target, *reply.also))}{among}:")
+    show(f"Without {listed(target.name for target in (reply.target, *reply.also))}{among}:")
     # Equipment costs the same in both horizons, so an operator reads it once.
     is_alike = reply.target.kind in ESTATE_KINDS and outage == supply
     horizons = {"outage": outage} if is_alike else {"outage": outage, "supply": supply}

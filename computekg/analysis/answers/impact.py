@@ -18,7 +18,7 @@ from computekg.analysis.loss_figures import INCOMPLETE, Horizon, capacity_of, lo
 from computekg.analysis.paging import sort_field
 from computekg.analysis.parameters import AnyCase, Evidence, FacilityFilters, LastDay, Name, Names, entity_name
 from computekg.analysis.replies import LATER, Coverage, Entity, Facility, Listing, Named, Step, Tally
-from computekg.analysis.selection import Criteria, Selection
+from computekg.analysis.selection import Criteria, Selection, lost_nodes
 from computekg.analysis.world_loss import WorldLoss, world_loss
 from computekg.errors import ParameterError
 from computekg.ontology.kinds import ESTATE_KINDS, FACILITY_KINDS
@@ -85,7 +85,7 @@ class Impact(Listing[Exposed]):
 
 def impact(index: Index, params: ImpactParameters) -> Impact:
     _check_days(params)
-    targets = list(dict.fromkeys(map(index.node, (params.id, *params.also))))
+    targets = list(dict.fromkeys(node for name in (params.id, *params.also) for node in lost_nodes(index, name)))
     known, criteria = losses(index), Criteria(index, params)
     scenario = known.scenario(tuple(sorted(targets)), params.evidence)
     selection, capacity = capacity_of(index, criteria.select(), params.as_of, params.since)

@@ -40,8 +40,9 @@ def is_among(numbers: Ints, ordered: Ints) -> Mask:
 def spans(starts: Ints, ends: Ints) -> Ints:
     """The numbers from each start up to its end, one span after another."""
     lengths = ends - starts
-    shifts = (ends - lengths.cumsum()).repeat(lengths)
-    return np.arange(len(shifts)) + shifts
+    numbers: Ints = (ends - lengths.cumsum()).repeat(lengths)
+    numbers += np.arange(len(numbers))
+    return numbers
 
 
 def read_only(mask: Mask) -> Mask:

@@ -138,3 +138,15 @@ def test_the_command_leads_with_the_estates_own_figures_and_its_services(graph, 
     assert lines[1].startswith("  Stops now: 64 accelerators (48.5%")
     assert lines[2] == "  Services that stop: Chat"
     assert "Also unknown, and left out above: 13 clusters that your files do not describe." in lines
+
+
+def test_a_path_goes_up_from_a_node_to_the_cluster_that_names_its_chips(tmp_path):
+    rows = "name,kind,part_of,accelerator,gpu_count\nYard,site,,,\nRack,rack,Yard,,\nPool,cluster,,Kestrel X1,\n"
+    rows += "p1,node,Rack; Pool,,8\n"
+    (yard,) = Asker(tables=tables(tmp_path, {"yard.csv": rows})).impact(id="Kestrel X1", kind="site").items
+    assert [(step.relation, step.to_name) for step in yard.path] == [
+        ("hasPart", "Rack"),
+        ("hasPart", "p1"),
+        ("partOf", "Pool"),
+        ("runsOn", "Kestrel X1"),
+    ]

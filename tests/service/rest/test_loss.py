@@ -123,6 +123,14 @@ def test_a_market_share_is_at_risk(full, target, share):
     assert {item["path"][-1]["from"] for item in reply["items"]} == {"input-resist-processing-tools"}
 
 
+def test_the_eu_stands_for_its_members(full):
+    reply = lose(full, "EU", kind="site")
+    members = [target["name"] for target in (reply["target"], *reply["also"])]
+    assert {"Germany", "Netherlands"} <= set(members) and "United Kingdom" not in members
+    assert reply["supply"] == lose(full, *members, kind="site")["supply"]
+    assert chips(reply["supply"])[0] == chips(lose(full, "asml", kind="site")["supply"])[0] > 0
+
+
 def test_a_site_with_a_second_utility_is_only_at_risk(full):
     items = lose(full, "American Electric Power", kind="site")["items"]
     assert {item["name"]: (item["outage_lost"], item["outage_at_risk"]) for item in items} == {
@@ -149,6 +157,8 @@ def test_chokepoints_lead_with_what_has_no_alternative(full):
     by_name, order = {item["name"]: item for item in items}, [item["name"] for item in items]
     assert set(order[:5]) == {"ASML", "Zeiss", "EUV lithography tools", "TSMC", "CoWoS"}
     assert order.index("Tokyo Electron") < order.index("Micron") < order.index("Wafer")
+    technologies = names(full.ask("chokepoints", type="technology", limit=1000))
+    assert technologies.index("oneAPI") < technologies.index("Ethernet")
     assert [other["name"] for other in by_name["NVIDIA"]["alternatives"][:2]] == ["Google", "Amazon"]
     assert [other["name"] for other in by_name["Samsung"]["alternatives"]] == ["SK Hynix", "Micron"]
     assert by_name["Resist processing tools"]["alternatives"][0]["name"] == "Tokyo Electron"
