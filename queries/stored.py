@@ -10,6 +10,7 @@ from computekg.queries.header import line_of, read_header
 from computekg.queries.parameters import EntityIri, Parameter
 from computekg.queries.template import FileFaultError, Place, Template
 from computekg.rdf.terms import PREFIXES
+from computekg.sparql.tokens import undeclared_prefixes
 
 _SUFFIXES = (".rq", ".sparql")
 _HEADER_LINE = re.compile(r"\A(?:\s*#\+.*)+")
@@ -56,7 +57,7 @@ class StoredQuery:
             for each in self.parameters
         }
         body = _HEADER_LINE.sub("", self.template.filled(terms)).strip()
-        used = self.template.prefixes()
+        used = undeclared_prefixes(self.text)
         return "".join(f"PREFIX {prefix}: <{base}>\n" for prefix, base in PREFIXES.items() if prefix in used) + body
 
 

@@ -1,11 +1,14 @@
-"""Finds where a query's text takes its parameters, by SPARQL's tokens, so never in a string, an IRI or a comment."""
+"""Finds where a query's text takes its parameters, so never in a string, an IRI or a comment.
+
+It reads tokens, since the parser takes no `$name` after LIMIT or in VALUES.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from computekg.sparql.tokens import tokens
+from computekg.sparql.tokens import place, tokens
 
 _ESCAPED_ASCII = re.compile(r"\\(?:u00|U000000)[0-7][0-9A-Fa-f]")
 _OTHER_FORMS = ("ASK", "CONSTRUCT", "DESCRIBE", "INSERT", "DELETE", "WITH", "{")
@@ -60,12 +63,6 @@ class Template:
         self.columns = tuple(self._projected())
         """The variables that it selects; none for `SELECT *`."""
 
-    def prefixes(self) -> set[str]:
-        """Those that the text uses without declaring them."""
-        named = [(at, token[0].partition(":")[0]) for at, token in enumerate(self._tokens) if ":" in token[0]]
-        declared = {prefix for at, prefix in named if self._around(at, 1, 0)[0] == "PREFIX"}
-        return {prefix for _, prefix in named if prefix.isidentifier()} - declared
-
     def filled(self, terms: dict[str, list[str]]) -> str:
         pieces, done = [], 0
         for slot in self.slots:
@@ -84,16 +81,16 @@ class Template:
                 raise FileFaultError(self._line(token.start()), "a string is not closed")
 
     def _slot(self, at: int) -> Slot:
-        place, first, last = Place.TERM, at, at
+        role, first, last = Place.TERM, at, at
         match self._around(at, 3, 1):
             case [_, "BOUND", "(", _, ")"]:
-                place, first, last = Place.BOUND, at - 2, at + 1
+                role, first, last = Place.BOUND, at - 2, at + 1
             case [_, "IN", "(", _, ")"]:
-                place = Place.IN
+                role = Place.IN
             case ["VALUES", _, "{", _, "}"]:
-                place = Place.VALUES
+                role = Place.VALUES
         start = self._tokens[first].start()
-        return Slot(self._tokens[at][0][1:], place, start, self._tokens[last].end(), self._line(start))
+        return Slot(self._tokens[at][0][1:], role, start, self._tokens[last].end(), self._line(start))
 
     def _projected(self) -> Iterator[str]:
         opening = next((at for at, word in enumerate(self._words) if word in ("SELECT", *_OTHER_FORMS)), None)
@@ -113,4 +110,4 @@ class Template:
         return [self._words[i] if 0 <= i < len(self._words) else "" for i in range(at - before, at + after + 1)]
 
     def _line(self, offset: int) -> int:
-        return self.text.count("\n", 0, offset) + 1
+        return place(self.text, offset)[0]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from computekg.rdf.terms import XSD
 from computekg.sparql.functions import ARITHMETIC, COARSE_DATES, FUNCTION
-from computekg.sparql.parser import IRIS, Node, Syntax
+from computekg.sparql.parser import Node, Syntax
 
 IsUniform = Callable[[frozenset[str]], bool]
 """Whether the literals that these properties have are known to be of one sort group."""
@@ -21,7 +21,7 @@ _SHORT = 300
 
 
 def cure(syntax: Syntax, is_uniform: IsUniform) -> None:
-    names_a_day = any(syntax.iri(node) in COARSE_DATES for node in syntax.all(*IRIS))
+    names_a_day = any(iri in COARSE_DATES for iri in syntax.iris.values())
     for node in syntax.all("binary_expression"):
         sign = node.children[1].kind
         if sign == "-" and _subtracts_dates(node, syntax, names_a_day):

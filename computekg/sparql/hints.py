@@ -10,7 +10,7 @@ import pyoxigraph as ox
 from computekg.rdf.terms import PREFIXES, XSD
 from computekg.sparql.database import Database
 from computekg.sparql.functions import period
-from computekg.sparql.parser import IRIS, Syntax
+from computekg.sparql.parser import Syntax
 
 _VOCABULARIES = ("ckg", "infra")
 _OURS = (*_VOCABULARIES, "id", "source", "graph")
@@ -25,8 +25,7 @@ def hints(syntax: Syntax, database: Database | None) -> tuple[str, ...]:
     """Without a database, only the ontology's terms are checked."""
     used: dict[str, tuple[str, str]] = {}
     unmatched = syntax.all("prologue", "construct_template")
-    for node in sorted(syntax.all(*IRIS), key=lambda node: node.start)[:_MOST_CHECKED]:
-        iri = syntax.iri(node) or ""
+    for node, iri in islice(syntax.iris.items(), _MOST_CHECKED):
         name = _prefixed(iri)
         if name and not any(part.start <= node.start < part.end for part in unmatched):
             used[iri] = name

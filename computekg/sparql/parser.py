@@ -3,6 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
+from operator import attrgetter
 from urllib.parse import urljoin
 
 import tree_sitter
@@ -16,8 +18,13 @@ IRIS = ("iri_reference", "prefixed_name")
 _LANGUAGE = get_language("sparql")
 _DEEPEST = 250
 _WHOLE = frozenset((*IRIS, "namespace", "string", "blank_node_label", "boolean_literal", "path_inverse"))
+_IN_ONE_CASE = {
+    word.upper(): word
+    for word in ("true", "false", "isIRI", "isURI", "isBLANK", "isLITERAL", "isNUMERIC", "sameTerm", "GROUP_CONCAT")
+}
 _TWO_WORDS = re.compile(r"\b(INSERT|DELETE)(\s+)(DATA|WHERE)\b", re.IGNORECASE)
 _ODD_IN_IRI = re.compile(r"[^!-~]|[#\\]")
+_SCHEME = re.compile(r"[A-Za-z][\w+.-]*:")
 _ESCAPE = re.compile(r"\\(u[0-9A-Fa-f]{4}|U000[0-9A-Fa-f]{5}|U0010[0-9A-Fa-f]{4}|.)", re.DOTALL)
 _ESCAPED = {"t": "\t", "n": "\n", "r": "\r", "b": "\b", "f": "\f"}
 
@@ -97,6 +104,12 @@ class Syntax:
         """The nodes of each kind in turn, inner ones before those that hold them."""
         return [node for kind in kinds for node in self._by_kind.get(kind, ())]
 
+    @cached_property
+    def iris(self) -> dict[Node, str]:
+        """What each IRI or name with a known prefix stands for, in the order of the text."""
+        nodes = sorted(self.all(*IRIS), key=attrgetter("start"))
+        return {node: iri for node in nodes if (iri := self.iri(node))}
+
     def iri(self, node: Node) -> str | None:
         """What the node names, if it is an IRI, a name with a known prefix, or a path of one such step."""
         if node.kind == "path_element" and len(node.children) == 1:
@@ -108,7 +121,7 @@ class Syntax:
         if node.kind != "iri_reference":
             return RDF.type if node.kind == "a" else None
         iri = unescaped(node.written[1:-1])
-        if self.base and not re.match(r"[A-Za-z][\w+.-]*:", iri):
+        if self.base and not _SCHEME.match(iri):
             return urljoin(self.base, iri) + ("#" if iri.endswith("#") else "")
         return iri
 
@@ -139,7 +152,8 @@ def unescaped(text: str) -> str:
 def _masked(text: str) -> bytes:
     """The text in ASCII of the same length, so that offsets count characters.
 
-    The grammar trips over \\u escapes, prefixes that are also keywords (`graph:`, `a:`), `TRUE`, and `insert data`.
+    The grammar trips over \\u escapes, prefixes that are also keywords (`graph:`, `a:`), and some keywords in
+    another letter case (`TRUE`, `ISIRI`, `group_concat`, `insert data`).
     """
     pieces, done = [], 0
     for token in tokens(text):
@@ -154,8 +168,8 @@ def _masked(text: str) -> bytes:
             word = "_:".ljust(len(word), "x")
         elif kind == "iri":
             word = _ODD_IN_IRI.sub("x", word)
-        elif word.lower() in ("true", "false"):
-            word = word.lower()
+        else:
+            word = _IN_ONE_CASE.get(word.upper(), word)
         pieces += [" " * (token.start() - done), word]
         done = token.end()
     joined = _TWO_WORDS.sub(lambda found: f"{found[1]} {found[3]}".upper().ljust(len(found[0])), "".join(pieces))

@@ -1,7 +1,13 @@
-"""SPARQL's tokens, for text that need not be a valid query: a template, or a query with a fault to place."""
+"""SPARQL's tokens, for the text that the parser cannot read. Whatever it can read is taken from its tree instead.
+
+That is: a query with a fault to place; a stored query, in which `LIMIT $n` is not grammatical; an update or a query for
+another server, which may use syntax beyond SPARQL 1.1; and the spellings that `parser` hides from its grammar.
+The guard against SERVICE in the embedded store uses neither these nor the parser.
+"""
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 Token = re.Match[str]
 """Its `lastgroup` is its kind."""
@@ -29,6 +35,13 @@ _TOKEN = re.compile(
 def tokens(text: str) -> Iterator[Token]:
     """All but comments and white space."""
     return (token for token in _TOKEN.finditer(text) if token.lastgroup != "comment")
+
+
+def undeclared_prefixes(text: str) -> set[str]:
+    words = list(tokens(text))
+    declared = {name[0] for keyword, name in pairwise(words) if keyword[0].upper() == "PREFIX"}
+    used = {word[0].partition(":")[0] for word in words if word.lastgroup == "name"}
+    return {prefix for prefix in used if f"{prefix}:" not in declared}
 
 
 def place(text: str, offset: int) -> tuple[int, int]:

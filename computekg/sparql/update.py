@@ -1,6 +1,7 @@
 """A SPARQL update as a list of operations. The parser can hang or crash, so only a worker calls `operations_of`.
 
 Oxigraph cannot tell what an update changed, so each operation becomes templates and a SELECT that fills them.
+The engine vets the text. It is split by tokens, since the parser does not know all that the engine takes.
 """
 
 import secrets

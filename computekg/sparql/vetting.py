@@ -11,7 +11,7 @@ from computekg.rdf.terms import PREFIXES
 from computekg.sparql.functions import FUNCTIONS
 from computekg.sparql.parser import Node, parse
 from computekg.sparql.query import NOT_A_QUERY, Form, Query
-from computekg.sparql.tokens import Token, place, tokens
+from computekg.sparql.tokens import Token, place, tokens, undeclared_prefixes
 
 _UPDATES = ("INSERT", "DELETE", "LOAD", "CLEAR", "CREATE", "DROP", "COPY", "MOVE", "ADD", "WITH")
 _IN_PROLOGUE = re.compile("BASE|PREFIX|VERSION", re.IGNORECASE)
@@ -179,8 +179,7 @@ def _words(text: str) -> list[tuple[int, str]]:
 
 
 def _undeclared(word: str, text: str) -> bool:
-    prefixes = {token[0].partition(":")[0] for token in tokens(word) if token.lastgroup == "name"}
-    return bool(prefixes - {*PREFIXES, *re.findall(r"PREFIX\s*([\w.-]*):", text, re.IGNORECASE)})
+    return bool(undeclared_prefixes(word) & undeclared_prefixes(text) - PREFIXES.keys())
 
 
 def _parse(text: str, query: Query) -> SyntaxError | None:

@@ -154,5 +154,34 @@ def test_spellings_that_the_grammar_alone_trips_over_are_cured_too(databases, te
     )
 
 
+CALLS = {
+    "": "RAND NOW UUID STRUUID BNODE",
+    "?a": """STR LANG DATATYPE BOUND IRI URI ABS CEIL FLOOR ROUND STRLEN UCASE LCASE ENCODE_FOR_URI YEAR MONTH DAY HOURS
+        MINUTES SECONDS TIMEZONE TZ MD5 SHA1 SHA256 SHA384 SHA512 ISIRI ISURI ISBLANK ISLITERAL ISNUMERIC COUNT SUM MIN
+        MAX AVG SAMPLE GROUP_CONCAT""",
+    "?a, ?b": "LANGMATCHES CONCAT COALESCE CONTAINS STRSTARTS STRENDS STRBEFORE STRAFTER STRLANG STRDT SAMETERM REGEX",
+    "?a, ?b, ?c": "IF REPLACE SUBSTR",
+}
+
+
+@pytest.mark.parametrize("spell", [str.upper, str.lower, str.title])
+def test_every_function_is_parsed_in_any_letter_case(spell):
+    calls = [f"{spell(name)}({arguments})" for arguments, names in CALLS.items() for name in names.split()]
+    assert [call for call in calls if not parse(f"SELECT ({call} AS ?x) {{}}")] == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "SELECT * { ?a ?b ?c } LIMIT $most",
+        "SELECT * { VALUES ?a { $chosen } }",
+        "INSERT DATA { <urn:a> <urn:b> 1 } ;",
+        "INSERT { ?a <urn:b> ?c } WHERE { ?a ?b 1 LATERAL { ?a ?b ?c } }",
+    ],
+)
+def test_the_parser_cannot_read_what_the_tokens_are_kept_for(text):
+    assert parse(text) is None
+
+
 def test_every_stored_query_is_parsed():
     assert [name for name, query in load_queries().items() if not parse(query.as_example(ID.__getitem__))] == []

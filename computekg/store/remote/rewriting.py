@@ -2,12 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from computekg.errors import QueryError
 from computekg.rdf.terms import PREFIXES
 from computekg.sparql.query import Query
-from computekg.sparql.tokens import tokens
+from computekg.sparql.tokens import tokens, undeclared_prefixes
 from computekg.sparql.vetting import opening_word
 from computekg.store.remote.publication import BLANK, STANDS_FOR, Publication
 from computekg.store.remote.syntax import (
@@ -71,16 +70,11 @@ class Sendable:
 
 def as_written(text: str, base: str | None) -> Sendable:
     """With what it assumes declared on its first line, so that the server's errors name the right lines."""
-    words = list(tokens(text))
-    declared = {name[0] for keyword, name in pairwise(words) if keyword[0].upper() == "PREFIX"}
-    used = {word[0].partition(":")[0] for word in words if word.lastgroup == "name"}
-    prologue = f"BASE <{base}> " if base else ""
-    prologue += "".join(
-        f"PREFIX {name}: <{iri}> " for name, iri in PREFIXES.items() if name in used and f"{name}:" not in declared
-    )
+    prologue, assumed = f"BASE <{base}> " if base else "", undeclared_prefixes(text)
+    prologue += "".join(f"PREFIX {name}: <{iri}> " for name, iri in PREFIXES.items() if name in assumed)
     if not (form := opening_word(text)):
         raise QueryError("The query must be a SELECT, ASK, CONSTRUCT or DESCRIBE.")
-    if any(word[0].upper() == "SERVICE" for word in words):
+    if any(word[0].upper() == "SERVICE" for word in tokens(text)):
         raise QueryError(NO_SERVICE)
     try:
         query = read_query(text, base)

@@ -1,4 +1,4 @@
-"""A parsed query as nested tokens, in which its graph names are easy to rewrite.
+"""The leaves of the parser's tree, nested by their brackets: easy to rewrite, and small enough to leave a worker.
 
 Every token is put in one normal spelling (IRIs in full, strings in double quotes, no comments), so a server that is
 sent the result cannot read it differently from us.
