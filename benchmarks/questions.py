@@ -205,15 +205,16 @@ def _other_filters(digit: int) -> Callable[[World, Random], Iterator[Case]]:
     return lambda world, random: ({**case, "least": f"{case['least']}{digit}"} for case in _filters(world, random))
 
 
-def _selective_filters(digit: int) -> Callable[[World, Random], Iterator[Case]]:
-    """Countries from the smaller half. No order can make a pattern that most rows pass many times cheaper."""
-    names = {"ie": "Ireland", "es": "Spain", "pl": "Poland", "il": "Israel", "cl": "Chile"}
+def _filters_in(countries: Mapping[str, str], digit: int) -> Callable[[World, Random], Iterator[Case]]:
     return lambda world, random: (
-        {**case, "country": code, "name": names[code]}
-        for case, code in zip(_other_filters(digit)(world, random), cycle(names))
+        {**case, "country": code, "name": countries[code]}
+        for case, code in zip(_other_filters(digit)(world, random), cycle(countries))
     )
 
 
+# Each has about 1% of the facilities, and the largest over a fifth.
+_SMALL = {"ie": "Ireland", "es": "Spain", "pl": "Poland", "il": "Israel", "cl": "Chile"}
+_LARGE = {"us": "United States"}
 _NAMED = f"SELECT ?id ?name ?power_mw {{ {_CURRENT} ?f ckg:id ?id ; rdfs:label ?name . {_POWER}"
 _TOP_TEN = "} ORDER BY DESC(?power_mw) ?id LIMIT 10"
 _BY_COUNTRY, _IN_A_COUNTRY = QUESTIONS[2:4]
@@ -234,10 +235,10 @@ SELECTIVE_LAST = (
         QUESTIONS[1].rest,
         _RANKED,
         f'{_NAMED} ?f ckg:country ?c . ?c rdfs:label "$name" {_TOP_TEN}',
-        _selective_filters(5),
+        _filters_in(_SMALL, 5),
     ),
     Question(
-        "rank, country last", QUESTIONS[1].rest, _RANKED, f"{_NAMED} {_IN_COUNTRY} {_TOP_TEN}", _selective_filters(3)
+        "rank, country last", QUESTIONS[1].rest, _RANKED, f"{_NAMED} {_IN_COUNTRY} {_TOP_TEN}", _filters_in(_SMALL, 3)
     ),
     replace(
         _IN_A_COUNTRY,
@@ -245,10 +246,15 @@ SELECTIVE_LAST = (
         # No sum: a small graph lacks some of these countries, and Virtuoso leaves a sum of no rows unbound.
         columns=("count",),
         sparql=f"SELECT (COUNT(*) AS ?count) {{ {_CURRENT} {_MW} {_IN_COUNTRY} }}",
-        cases=_selective_filters(4),
+        cases=_filters_in(_SMALL, 4),
     ),
 )
-WORDINGS = (*RANKINGS_AND_GROUPINGS, *SELECTIVE_LAST)
+# The same words, where the last pattern is hardly selective and the rows that pass it must all be read.
+LARGEST_LAST = tuple(
+    replace(question, name=question.name.replace("country", "largest country"), cases=_filters_in(_LARGE, digit))
+    for digit, question in enumerate(SELECTIVE_LAST, 6)
+)
+WORDINGS = (*RANKINGS_AND_GROUPINGS, *SELECTIVE_LAST, *LARGEST_LAST)
 
 LOOKUP = Question(
     "lookup",

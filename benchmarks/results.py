@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from benchmarks.client import Timing
 from benchmarks.commits import Commits
-from benchmarks.questions import LOOKUP, QUESTIONS, RANKINGS_AND_GROUPINGS, SELECTIVE_LAST
+from benchmarks.questions import LARGEST_LAST, LOOKUP, QUESTIONS, RANKINGS_AND_GROUPINGS, SELECTIVE_LAST
 from benchmarks.reads import ASKED, Engine, Reads
 from benchmarks.rivals import OXIGRAPH_IN_MEMORY, OXIGRAPH_ON_DISK
 from benchmarks.startup import Startup
@@ -100,7 +100,8 @@ def _of_reads(reads: Reads) -> Iterator[Target]:
 
 def _of_wordings(reads: Reads) -> Iterator[Target]:
     ours, theirs = timings(reads.sparql), timings(reads.rivals[OXIGRAPH_ON_DISK.name])
-    for questions, bound in (((QUESTIONS[0], QUESTIONS[2], *RANKINGS_AND_GROUPINGS), 3), (SELECTIVE_LAST, 20)):
+    rankings = (QUESTIONS[0], QUESTIONS[2], *RANKINGS_AND_GROUPINGS, *LARGEST_LAST)
+    for questions, bound in ((rankings, 3), (SELECTIVE_LAST, 20)):
         for name in (question.name for question in questions if question.name in ours.keys() & theirs.keys()):
             ratio = theirs[name].cpu_ms / ours[name].cpu_ms
             yield Target(f"SPARQL cheaper than {OXIGRAPH_ON_DISK.name}: {name}", ratio, "×", bound, at_least=True)

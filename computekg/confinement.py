@@ -11,7 +11,6 @@ import struct
 import sys
 from contextlib import suppress
 from importlib import import_module
-from pathlib import Path
 
 from computekg.errors import ComputekgError
 
@@ -70,7 +69,8 @@ def cap_memory(size: int | None) -> None:
 def memory_in_use() -> int:
     """The bytes that count against the cap, or 0 where the system does not tell."""
     try:
-        return int(Path("/proc/self/statm").read_bytes().split()[5]) * resource.getpagesize()
+        with open("/proc/self/statm", "rb", buffering=0) as pages:  # noqa: PTH123 (pathlib would double the cost)
+            return int(pages.read(256).split()[5]) * resource.getpagesize()
     except OSError:
         return 0
 

@@ -17,6 +17,7 @@ from computekg.limits import MB
 from computekg.queries.stored import StoredQuery, load_queries
 from computekg.service import ontology_files
 from computekg.service.citing import TagParameter
+from computekg.service.direct import DirectRoutes
 from computekg.service.explorer.routes import explorer_router, unknown_address_page, unknown_tag_page
 from computekg.service.http import monitoring
 from computekg.service.http.access import Access
@@ -72,7 +73,7 @@ def create_app(backend: Backend, settings: Settings) -> FastAPI:
 
     def around(rest_of_app: ASGIApp) -> ASGIApp:
         """Innermost first. `Replies` turns exceptions into problems."""
-        stack: ASGIApp = Replies(rest.DirectQuestions(rest_of_app), settings, state.cache)
+        stack: ASGIApp = Replies(DirectRoutes(rest_of_app, rest.router, protocol.router), settings, state.cache)
         stack = OneSessionPerRequest(stack, state.sessions, _refuse_tag, TagParameter(routes))
         stack = Observed(Access(Delivery(stack, settings.limits), settings), state.metrics, state.log)
         return lambda scope, *channels: (stack if scope["type"] == "http" else rest_of_app)(scope, *channels)

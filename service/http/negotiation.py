@@ -28,6 +28,7 @@ SPARQL_UPDATE = "application/sparql-update"
 RESULT_TYPES = (RESULTS_JSON, RESULTS_XML, CSV, TSV)
 GRAPH_TYPES = (TURTLE, JSON_LD, RDF_XML, N_TRIPLES, N_QUADS, TRIG)
 
+_LONGEST_KEPT = 1000
 _OTHER_TYPES = {
     RESULTS_JSON: ("application/json",),
     RESULTS_XML: ("application/xml", "text/xml"),
@@ -75,6 +76,12 @@ def accept_header(request: Request) -> str:
 
 def best_type(accept: str, offered: Sequence[str]) -> str | None:
     """The offer with the greatest weight; among equals, the most exactly named, the first named, the first offered."""
+    choose = _best_type if len(accept) <= _LONGEST_KEPT else _best_type.__wrapped__
+    return choose(accept, tuple(offered))
+
+
+@lru_cache(maxsize=128)
+def _best_type(accept: str, offered: tuple[str, ...]) -> str | None:
     ranges: dict[str, tuple[float, int]] = {}
     for position, (name, weight) in enumerate(_weighted(accept)):
         ranges.setdefault(name, (weight, -position))

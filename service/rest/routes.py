@@ -6,8 +6,6 @@ from operator import or_
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
-from fastapi.routing import APIRoute
-from starlette.types import ASGIApp, Receive, Scope, Send
 
 from computekg.analysis.flat import flat_table, to_csv
 from computekg.analysis.parameters import Parameters
@@ -21,24 +19,6 @@ from computekg.session import Session
 
 PREFIX = "/api/v1"
 CSV = "text/csv"
-
-
-class DirectQuestions:
-    """Middleware that calls a question's endpoint itself: FastAPI's routing would add a fifth to a ranking's cost."""
-
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-        self._routes = {route.path.partition("{")[0]: route for route in router.routes if isinstance(route, APIRoute)}
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        path = scope["path"].removeprefix(scope["root_path"])
-        stem = path if path in self._routes else path[: path.find("/", len(PREFIX) + 1) + 1]
-        if scope["method"] != "GET" or not (route := self._routes.get(stem)):
-            await self._app(scope, receive, send)
-            return
-        scope.update(route=route, path_params={"id": path[len(stem) :]} if stem.endswith("/") else {})
-        response = await route.endpoint(Request(scope, receive))
-        await response(scope, receive, send)
 
 
 def _endpoint(question: Question) -> Callable[[Request], Coroutine[Any, Any, Response]]:
