@@ -23,6 +23,7 @@ lint: .venv/has-lint
 bench: .venv/has-test
 	$(BIN)/python -m benchmarks.run $(ARGS)
 	$(BIN)/python -m benchmarks.loss
+	$(BIN)/python -m benchmarks.small_commits
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "computekg needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -1,36 +1,45 @@
 """Writing a snapshot: by a bulk load, or by applying a difference to a hard-linked copy of another.
 
-The difference is always applied to a base, the last database that was written whole, and holds every change since.
-So a database has one small layer above its base however many commits it has seen.
+A small difference stays in RocksDB's write-ahead log, which a reader holds in memory. A table file of its own would
+cost every lookup of a join a second search. Each commit writes that log anew, with every change since the last merge.
 """
 
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from itertools import chain
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import chain, repeat
 from pathlib import Path
+from typing import Any, TypeVar
 
 import pyoxigraph as ox
 
 from computekg.errors import StoreError
 from computekg.progress import Progress
-from computekg.rdf.ntriples import batches, write_lines
+from computekg.rdf.ntriples import write_lines
+from computekg.rdf.triples import to_oxigraph
 from computekg.store.backend import Dataset
 from computekg.store.disk import checksum, link_or_copy, read_sealed, sealed, sync
 from computekg.store.numbered import NumberedDataset, Numbering
 from computekg.store.rules import rules_version
 from computekg.store.snapshots import DATABASE, INVENTORY, MANIFEST_COPY, NUMBERED, altered_files
 
-_BASE = "base"
 _ADDED = "added.nq"
 _REMOVED = "removed.nq"
 
 _BATCH = 20_000
+_BULK_BATCH = 1_000_000
+"""Oxigraph's bulk loader writes one set of files for so many quads. Several sets overlap, and must be merged."""
 _FEW_QUADS = 500
-# As shares of the graph. A thicker layer slows queries, and past a fifth a bulk load is as quick.
-_THICKEST_LAYER = 0.01
+# Every reader replays the log when it opens the database, at about 20 µs a quad.
+_LONGEST_LOG = 5_000
+# As shares of the graph. Past a fifth, a bulk load is as quick.
+_MOST_LOGGED = 0.01
 _MOST_CHANGED = 0.2
+
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -61,11 +70,9 @@ class _Patch:
 
 @dataclass(frozen=True)
 class _Written:
-    base: dict[str, str]
-    """Where in the folder each file of the base is. Empty if the database is its own base."""
-    merged: int
-    """How many changes have gone into the base since its bulk load. Oxigraph never forgets their terms."""
-    checksums: dict[str, str]
+    merged: int = 0
+    """How many changes have been merged since the bulk load. Oxigraph never forgets their terms."""
+    checksums: dict[str, str] = field(default_factory=dict)
     """Those that are known already."""
 
 
@@ -78,7 +85,7 @@ def build_snapshot(
     written = previous and _patched(folder, graphs, previous, progress)
     if not written:
         _load(folder / DATABASE, graphs, progress)
-        written = _Written({}, 0, {})
+        written = _Written()
     for log in (folder / DATABASE).glob("LOG*"):
         log.unlink()
     (folder / NUMBERED).write_bytes(graphs.to_bytes())
@@ -86,42 +93,61 @@ def build_snapshot(
     paths = sorted(folder.rglob("*"))
     files = {str(path.relative_to(folder)): path for path in paths if path.is_file()}
     sums = {name: [file.stat().st_size, written.checksums.get(name) or checksum(file)] for name, file in files.items()}
-    inventory = {"files": sums, "rules": rules_version(), "base": written.base, "merged": written.merged}
+    inventory = {"files": sums, "rules": rules_version(), "merged": written.merged}
     (folder / INVENTORY).write_bytes(sealed(inventory))
     for path in (*paths, folder / INVENTORY, folder):
         sync(path)
 
 
-@contextmanager
-def _write_faults() -> Iterator[None]:
+def _write(path: Path, change: Callable[[ox.Store], _Result]) -> _Result:
+    """Opens the database, changes it and closes it."""
     try:
-        yield
-    except (SyntaxError, UnicodeEncodeError) as error:
+        try:
+            return change(ox.Store(path))
+        except BaseException as error:
+            # Dropping the database is the only way to close it, and the traceback would keep it alive.
+            traceback.clear_frames(error.__traceback__)
+            raise
+    except (SyntaxError, ValueError) as error:
         raise StoreError(f"The graph has a statement that is not valid RDF: {error}") from None
     except RuntimeError as error:
         raise OSError(str(error)) from error
 
 
 def _load(path: Path, graphs: NumberedDataset, progress: Progress) -> None:
-    try:
-        with _write_faults():
-            database = ox.Store(path)
-            # `bulk_load` would give blank nodes random names.
-            database.bulk_extend(chain.from_iterable(_parsed(graphs, progress)))
-            progress("Indexing the graph", 0, None)
+    default, total = len(graphs.graph(None)), sum(map(len, graphs.values()))
+    overlaps = max(default, total - default) > _BULK_BATCH
+    terms, done = graphs.numbering.terms, 0
+    term: Callable[[int], Any] = cache(lambda number: to_oxigraph(terms[number]))
+
+    def quads(names: Sequence[str | None]) -> Iterator[Iterator[ox.Quad]]:
+        nonlocal done
+        for name in names:
+            graph = [] if name is None else [repeat(ox.NamedNode(name))]
+            for subjects, predicate, values in graphs.graph(name).batches(_BATCH):
+                yield map(ox.Quad, map(term, subjects), repeat(ox.NamedNode(predicate)), map(term, values), *graph)
+                done += len(values)
+                progress("Storing the graph", done, total)
+
+    def load(database: ox.Store) -> None:
+        # The default graph has indexes of its own, so a load of its own lets twice the quads go without a merge.
+        for names in ([None], [name for name in graphs if name]):
+            database.bulk_extend(chain.from_iterable(quads(names)))
+        progress("Indexing the graph", 0, None)
+        if not overlaps:
             database.optimize()
-    finally:
-        # Dropping it is the only way to close it, and a traceback would keep it alive.
-        database = None  # type: ignore[assignment]
+
+    _write(path, load)
+    if overlaps:
+        _merge(path, compress=True)
 
 
-def _parsed(graphs: NumberedDataset, progress: Progress) -> Iterator[Iterator[ox.Quad]]:
-    done, total = 0, sum(map(len, graphs.values()))
-    for graph, triples in graphs.items():
-        for batch in batches(triples, _BATCH):
-            yield _quads(write_lines(batch, graph))
-            done += len(batch)
-            progress("Storing the graph", done, total)
+def _merge(path: Path, compress: bool) -> None:
+    if compress:
+        from computekg.store.compaction import compact
+
+        compact(path)
+    _write(path, ox.Store.optimize)
 
 
 def _quads(lines: str) -> Iterator[ox.Quad]:
@@ -136,31 +162,37 @@ def _patched(folder: Path, graphs: NumberedDataset, previous: Previous, progress
     if patch is None:
         return None
     progress("Storing the changes", 0, None)
-    own = {Path(place).name: place for place in inventory["files"] if place.startswith(f"{DATABASE}/")}
-    base: dict[str, str] = inventory["base"] or own
-    (folder / DATABASE).mkdir()
-    for name, place in base.items():
+    database, sums = folder / DATABASE, {}
+    database.mkdir()
+    for name, (_, digest) in inventory["files"].items():
         # RocksDB never changes a table file, but it may append to its other files.
-        copy = link_or_copy if name.endswith(".sst") else shutil.copyfile
-        copy(previous.folder / place, folder / DATABASE / name)
-    merge = len(patch) > max(_FEW_QUADS, _THICKEST_LAYER * size)
-    patch = _apply(folder / DATABASE, patch, {name for name, graph in graphs.items() if name and len(graph)}, merge)
+        if name.endswith(".sst"):
+            link_or_copy(previous.folder / name, folder / name)
+            sums[name] = digest
+        elif name.startswith((f"{DATABASE}/CURRENT", f"{DATABASE}/MANIFEST")):
+            shutil.copyfile(previous.folder / name, folder / name)
+    named = {name for name, graph in graphs.items() if name and len(graph)}
+    is_long = len(patch) > max(_FEW_QUADS, min(_LONGEST_LOG, _MOST_LOGGED * size))
+
+    def change(opened: ox.Store) -> tuple[_Patch, bool]:
+        logs = set(database.glob("*.log"))
+        applied = _apply(opened, patch, named)
+        # RocksDB starts a new log if it moves any of the old one into table files.
+        if merge := is_long or set(database.glob("*.log")) != logs:
+            opened.flush()
+        return applied, merge
+
+    applied, merge = _write(database, change)
     if merge:
-        return _Written({}, inventory["merged"] + len(patch), {})
-    (folder / _ADDED).write_bytes("".join(sorted(patch.added)).encode())
-    (folder / _REMOVED).write_bytes("".join(sorted(patch.removed)).encode())
-    (folder / _BASE).mkdir()
-    places = {}
-    for name, place in base.items():
-        is_in_use = name.endswith(".sst") and (folder / DATABASE / name).exists()
-        places[name] = f"{DATABASE if is_in_use else _BASE}/{name}"
-        if not is_in_use:
-            link_or_copy(previous.folder / place, folder / places[name])
-    return _Written(places, inventory["merged"], {places[name]: inventory["files"][base[name]][1] for name in base})
+        _merge(database, compress=size > _BULK_BATCH)
+        return _Written(inventory["merged"] + len(applied))
+    (folder / _ADDED).write_bytes("".join(sorted(applied.added)).encode())
+    (folder / _REMOVED).write_bytes("".join(sorted(applied.removed)).encode())
+    return _Written(inventory["merged"], sums)
 
 
 def _patch(graphs: NumberedDataset, previous: Previous, most: float) -> _Patch | None:
-    """From the previous snapshot's base to these graphs, unless that takes more than `most` lines."""
+    """From the previous snapshot's table files to these graphs, unless that takes more than `most` lines."""
     changes = []
     for name in {*graphs, *previous.graphs}:
         old, new = previous.graphs.graph(name), graphs.graph(name)
@@ -187,21 +219,14 @@ def _lines_of(path: Path) -> set[str]:
     return _lines(path.read_bytes().decode()) if path.exists() else set()
 
 
-def _apply(path: Path, patch: _Patch, named_graphs: set[str], merge: bool) -> _Patch:
-    """Returns the patch without the removals of what the base never held."""
-    try:
-        with _write_faults():
-            database, lines, removed = ox.Store(path), sorted(patch.removed), set()
-            for line, quad in zip(lines, _quads("".join(lines)), strict=True):
-                if quad in database:
-                    database.remove(quad)
-                    removed.add(line)
-            database.extend(_quads("".join(patch.added)))
-            for graph in [graph for graph in database.named_graphs() if graph.value not in named_graphs]:
-                database.remove_graph(graph)
-            database.flush()
-            if merge:
-                database.optimize()
-    finally:
-        database = None  # type: ignore[assignment]
+def _apply(database: ox.Store, patch: _Patch, named_graphs: set[str]) -> _Patch:
+    """Returns the patch without the removals of what the table files never held."""
+    lines, removed = sorted(patch.removed), set()
+    for line, quad in zip(lines, _quads("".join(lines)), strict=True):
+        if quad in database:
+            database.remove(quad)
+            removed.add(line)
+    database.extend(_quads("".join(patch.added)))
+    for graph in [graph for graph in database.named_graphs() if graph.value not in named_graphs]:
+        database.remove_graph(graph)
     return _Patch(patch.added, removed)

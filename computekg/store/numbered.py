@@ -65,6 +65,13 @@ class NumberedGraph:
             for subject, value in zip((pairs >> _HALF).tolist(), (pairs & _LOW).tolist(), strict=True):
                 yield terms[subject], predicate, terms[value]
 
+    def batches(self, most: int) -> Iterator[tuple[list[int], str, list[int]]]:
+        """Some subjects' numbers, a predicate, and the numbers of their values."""
+        for predicate, pairs in self.by_predicate.items():
+            for start in range(0, len(pairs), most):
+                some = pairs[start : start + most]
+                yield (some >> _HALF).tolist(), predicate, (some & _LOW).tolist()
+
     def __sub__(self, other: "NumberedGraph") -> "NumberedGraph":
         """Both must have the same numbering, here and in `beside`."""
         kept = {

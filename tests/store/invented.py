@@ -36,6 +36,12 @@ def add(store, name, progress=silent):
         return writer.commit(record, graphs, f"Add {name}", progress, store.previous(graphs))
 
 
+def commit_graphs(store, dataset):
+    graphs = NumberedDataset.of(dataset)
+    with store.writer() as writer:
+        return writer.commit([], graphs, "Invented", previous=store.previous(graphs))
+
+
 def sources_in(store):
     """The record's sources, having checked that the snapshot holds exactly what follows from them."""
     record = store.record()

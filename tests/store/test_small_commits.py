@@ -14,7 +14,7 @@ from computekg.store import loading
 from computekg.store.disk import read_sealed
 from computekg.store.local import LocalStore
 from computekg.store.numbered import NumberedDataset
-from tests.store.invented import AWKWARD_TEXT, add, contents, sources_in, store_of
+from tests.store.invented import AWKWARD_TEXT, add, commit_graphs, contents, sources_in, store_of
 
 pytestmark = pytest.mark.slow
 
@@ -24,12 +24,6 @@ VALUES = [
     *(Literal(AWKWARD_TEXT + "\r\u2028"), Literal("a", RDF.langString, "en"), ID.a, "_:b"),
 ]
 GRAPHS = [None, source_graph("a"), source_graph("b c")]
-
-
-def commit(store, dataset):
-    graphs = NumberedDataset.of(dataset)
-    with store.writer() as writer:
-        return writer.commit([], graphs, "Invented", previous=store.previous(graphs))
 
 
 def table_files(store):
@@ -47,21 +41,22 @@ def test_any_sequence_of_changes_gives_what_a_bulk_load_gives(tmp_path, monkeypa
         if step % 5 == 4:
             dataset[random.choice(GRAPHS)].clear()
         before = table_files(store)
-        made = commit(store, bulk | dataset)
+        made = commit_graphs(store, bulk | dataset)
         inventory = read_sealed(store.directory / "snapshots" / made.id / "files.json")
-        ways.add("layer" if inventory["base"] else "merge" if inventory["merged"] else "load")
-        assert not inventory["base"] or before & table_files(store)
+        is_logged = "added.nq" in inventory["files"]
+        ways.add("log" if is_logged else "merge" if inventory["merged"] else "load")
+        assert not is_logged or before & table_files(store)
         assert contents(store) == contents(store_of(tmp_path / str(step), bulk | dataset))
         assert store.verify() == []
-    assert ways == {"layer", "merge", "load"}
+    assert ways == {"log", "merge", "load"}
 
 
 def test_the_database_gains_no_files_however_many_commits_it_sees(tmp_path):
     store, counts = LocalStore(tmp_path), []
     for step in range(8):
-        commit(store, {None: [(ID.a, ID.has, Literal(str(n))) for n in range(step, step + 50)]})
+        commit_graphs(store, {None: [(ID.a, ID.has, Literal(str(n))) for n in range(step, step + 50)]})
         counts.append(len(table_files(store)))
-    assert len(set(counts[1:])) == 1
+    assert len(set(counts)) == 1
 
 
 def test_a_reader_of_the_old_snapshot_sees_none_of_the_change(tmp_path):
@@ -74,7 +69,9 @@ def test_a_reader_of_the_old_snapshot_sees_none_of_the_change(tmp_path):
         assert loading.Previous.read(old.folder, NumberedDataset().numbering)
 
 
-@pytest.mark.parametrize("pattern", ["oxigraph/*.sst", "graphs.bin", "added.nq", "base/MANIFEST*"])
+@pytest.mark.parametrize(
+    "pattern", ["oxigraph/*.sst", "graphs.bin", "added.nq", "oxigraph/MANIFEST*", "oxigraph/*.log"]
+)
 def test_damage_is_never_copied_into_the_next_snapshot(tmp_path, pattern):
     store = LocalStore(tmp_path)
     add(store, "first")

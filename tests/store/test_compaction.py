@@ -1,0 +1,78 @@
+"""A graph too large for one batch of the bulk loader is merged with compression, and loses nothing by it."""
+
+from itertools import product
+
+import pyoxigraph as ox
+import pytest
+
+from computekg.rdf.terms import GRAPH, ID
+from computekg.rdf.triples import Literal, to_oxigraph
+from computekg.store import loading
+from computekg.store.compaction import QUAD_INDEXES, compact
+from computekg.store.local import LocalStore
+from computekg.store.snapshots import open_database
+from tests.store.invented import AWKWARD_TEXT, commit_graphs
+
+
+def dataset(start, stop):
+    triples = [(ID[f"n{n // 20}"], ID[f"p{n % 5}"], ID[f"n{n % 7}"]) for n in range(start, stop)]
+    triples.append(("_:b", ID.says, Literal(f"{AWKWARD_TEXT} {stop}")))
+    return {None: triples, GRAPH.a: triples[::2], GRAPH.b: triples[::3]}
+
+
+def quads_of(graphs):
+    return {ox.Quad(*map(to_oxigraph, t), name and ox.NamedNode(name)) for name, own in graphs.items() for t in own}
+
+
+def table_bytes(path):
+    return sum(file.stat().st_size for file in path.glob("*.sst"))
+
+
+def through_each_index(database, expected):
+    """The first term of an index's order, with the graph or without it, makes Oxigraph choose that index."""
+    graphs = [ox.DefaultGraph(), *database.named_graphs()]
+    for place, scope in product(range(3), ([None], graphs)):
+        found = []
+        for term, graph in product({quad[place] for quad in expected}, scope):
+            found += database.quads_for_pattern(*(term if n == place else None for n in range(3)), graph)
+        yield found
+
+
+def test_a_large_graph_is_whole_and_no_larger_after_its_load_and_after_a_merge(tmp_path, monkeypatch):
+    monkeypatch.setattr(loading, "_BULK_BATCH", 100)
+    monkeypatch.setattr(loading, "_FEW_QUADS", 0)
+    store, sizes = LocalStore(tmp_path), []
+    for graphs in (dataset(0, 2000), dataset(100, 2100)):
+        commit_graphs(store, graphs)
+        assert store.verify() == []
+        with store.open_snapshot() as snapshot:
+            expected = quads_of(graphs)
+            for found in through_each_index(open_database(snapshot.path), expected):
+                assert len(found) == len(expected) and set(found) == expected
+            assert not list(snapshot.path.glob("rocksdict*"))
+            assert all("rocksdb_version=11." in file.read_text() for file in snapshot.path.glob("OPTIONS*"))
+            assert not (snapshot.folder / "added.nq").exists()
+            sizes.append(table_bytes(snapshot.path))
+    assert sizes[1] < 1.1 * sizes[0]
+
+
+def test_oxigraph_alone_merges_overlapping_loads_without_compression(tmp_path):
+    """When this fails, `compaction.py` and its library can go."""
+    quads, sizes = list(quads_of(dataset(0, 2000))), []
+    for path in (tmp_path / "alone", tmp_path / "compacted"):
+        database = ox.Store(path)
+        database.bulk_extend(quads[::2])
+        database.bulk_extend(quads[1::2])
+        del database
+        if path.name == "compacted":
+            compact(path)
+        ox.Store(path).optimize()
+        assert len(list(path.glob("*.sst"))) == len(QUAD_INDEXES) + 4
+        sizes.append(table_bytes(path))
+    assert sizes[0] > 2 * sizes[1]
+
+
+def test_a_database_that_does_not_open_is_an_os_error(tmp_path):
+    (tmp_path / "CURRENT").write_text("garbled")
+    with pytest.raises(OSError, match="CURRENT"):
+        compact(tmp_path)
