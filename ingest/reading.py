@@ -1,6 +1,5 @@
 """From the paths that a user names to tables of statements, or to one error that names everything wrong."""
 
-import codecs
 import tempfile
 from collections.abc import Sequence
 from contextlib import closing
@@ -12,6 +11,7 @@ from computekg.errors import InputError, ParameterError
 from computekg.ingest.importing import Contents, Imported, holds_rdf, import_file
 from computekg.ingest.owl_imports import CATALOG, follow_imports
 from computekg.ingest.readers.confinement import Confinement
+from computekg.ingest.readers.encoding import check_encoding
 from computekg.ingest.readers.files import InputFile, Unpacker
 from computekg.ingest.readers.options import ReadOptions
 from computekg.ingest.readers.problems import Problem, refusal
@@ -67,10 +67,7 @@ def _checked(options: ReadOptions) -> ReadOptions:
         raise ParameterError("--date-order", f"'{options.date_order}' is neither dmy nor mdy")
     if options.decimal not in (None, "point", "comma"):
         raise ParameterError("--decimal", f"'{options.decimal}' is neither point nor comma")
-    try:
-        b"a".decode(codecs.lookup(options.encoding or "utf-8").name, errors="replace")
-    except (LookupError, ValueError):
-        raise ParameterError("--encoding", f"'{options.encoding}' is no encoding; try utf-8 or cp1250") from None
+    check_encoding(options.encoding)
     if options.source is None:
         return options
     if not (source := " ".join(clean(options.source).split())):

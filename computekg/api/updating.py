@@ -1,6 +1,7 @@
 """SPARQL Update, with no server."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,17 +16,18 @@ if TYPE_CHECKING:
 class Updating(Handle):
     def update(
         self,
-        update: PathName,
+        update: PathName | bytes,
         *,
         dry_run: bool = False,
         if_match: str | None = None,
+        encoding: str | None = None,
         query_timeout: float | None = None,
         query_text_mb: float | None = None,
         query_memory_mb: float | None = None,
         result_size_mb: float | None = None,
         inferred_ratio: float | None = None,
     ) -> "Summary":
-        """Runs a SPARQL update, or the one in a file, as one checked commit.
+        """Runs a SPARQL update, or the one in a file or in bytes, as one checked commit.
 
         With `if_match`, it is refused unless that snapshot is still the current one.
         """
@@ -42,18 +44,23 @@ class Updating(Handle):
             inferred_ratio=inferred_ratio,
         )
         self._require_current()
-        text, store = _text_of(update), self._store()
+        (text, notes), store = _text_of(update, encoding), self._store()
         self.close()
         committer = Committer(store, self._progress, [] if if_match is None else [if_match.strip('"')], limits)
-        return Updater(store, committer, limits, dry_run).update(Query(text, base_iri=LOCAL_BASE))
+        summary = Updater(store, committer, limits, dry_run).update(Query(text, base_iri=LOCAL_BASE))
+        return replace(summary, notes=[*notes, *summary.notes])
 
 
-def _text_of(update: PathName) -> str:
-    from computekg.ingest.readers.encoding import decode
+def _text_of(update: PathName | bytes, encoding: str | None) -> tuple[str, list[str]]:
+    """With any note on how it was read."""
+    from computekg.ingest.readers.encoding import check_encoding, decode
 
+    check_encoding(encoding)
+    if isinstance(update, bytes):
+        return decode(update, "The update", encoding)
     given = os.fspath(update)
     if os.path.isfile(given):  # noqa: PTH113  (`Path.is_file` fails on an update too long to be a name.)
-        return decode(Path(given).read_bytes(), given)[0]
+        return decode(Path(given).read_bytes(), given, encoding)
     if not isinstance(update, str) or (len(given.split()) == 1 and "{" not in given):
         raise InputError(f"{given:.200}: there is no such file, and it is no SPARQL update")
-    return given.removeprefix("\ufeff")
+    return given.removeprefix("\ufeff"), []

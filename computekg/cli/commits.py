@@ -9,6 +9,7 @@ import typer
 from computekg.cli.findings import described, headline
 from computekg.cli.options import (
     DryRun,
+    Encoding,
     InferredRatio,
     QueryMemory,
     QueryText,
@@ -65,7 +66,7 @@ def ingest(
     force: Force = False,
     date_order: Annotated[Literal["dmy", "mdy"] | None, typer.Option(help="How to read 03/04/2025.")] = None,
     decimal: Annotated[Literal["point", "comma"] | None, typer.Option(help="The decimal mark, as in 1.024.")] = None,
-    encoding: Annotated[str | None, typer.Option(help="The text encoding, such as cp1250.")] = None,
+    encoding: Encoding = None,
     form: TextOrJson = "text",
     input_size_mb: Annotated[float | None, limit("Size of one file, unpacked.", Limits.input_size_mb, "MB")] = None,
     input_memory_mb: Annotated[float | None, limit("Memory for reading.", Limits.input_memory_mb, "MB")] = None,
@@ -121,6 +122,7 @@ def update(
     if_match: Annotated[
         str | None, typer.Option(help="Refuse unless this snapshot is still the current one.", metavar="SNAPSHOT")
     ] = None,
+    encoding: Encoding = None,
     form: TextOrJson = "text",
     query_timeout: QueryTimeout = None,
     query_text_mb: QueryText = None,
@@ -130,9 +132,10 @@ def update(
 ) -> None:
     """Change the graph by a SPARQL update, in one checked commit."""
     summary = graph_of(ctx).update(
-        sys.stdin.read() if text == "-" else text,
+        sys.stdin.buffer.read() if text == "-" else text,
         dry_run=dry_run,
         if_match=if_match,
+        encoding=encoding,
         query_timeout=query_timeout,
         query_text_mb=query_text_mb,
         query_memory_mb=query_memory_mb,

@@ -20,6 +20,7 @@ def limit(about: str, default: float, unit: str) -> Any:
 
 At = Annotated[str | None, typer.Option(help="Answer from this tag, or this commit of `log`.", metavar="TAG")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would change, and commit nothing.")]
+Encoding = Annotated[str | None, typer.Option(help="The text encoding, such as cp1250.")]
 TextOrJson = Annotated[Literal["text", "json"], typer.Option("--format", help="How to print it.")]
 TableFormat = Annotated[Literal["table", "csv", "json"], typer.Option("--format", help="How to print it.")]
 QueryFolders = Annotated[

@@ -42,7 +42,7 @@ def query(
         graph_of(ctx)
         ._read_at(at)
         .query(
-            sys.stdin.read() if text == "-" else text,
+            _standard_input() if text == "-" else text,
             _arguments(param or []),
             endpoint=endpoint,
             queries=queries or (),
@@ -65,6 +65,12 @@ def query(
         say(" ".join(filter(None, (f"{counted(len(answer.rows), 'row')}.", answer.note))))
     for hint in answer.hints:
         say(f"hint: {hint}")
+
+
+def _standard_input() -> str:
+    from computekg.ingest.readers.encoding import decode
+
+    return decode(sys.stdin.buffer.read(), "Standard input")[0]
 
 
 def _arguments(pairs: list[str]) -> dict[str, list[str]]:

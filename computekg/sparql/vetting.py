@@ -1,6 +1,7 @@
 """Vets a query's text and words its faults. The parser can hang or crash, so only a worker calls this."""
 
 import re
+import unicodedata
 from bisect import bisect_right
 from itertools import accumulate, pairwise
 
@@ -22,6 +23,7 @@ _SERVICE = re.compile("(servic)(e)", re.IGNORECASE | re.ASCII)
 _SERVICE_CLAUSE = re.compile(r"(?<![?$:A-Z_-])SERVICE\s*(?:SILENT\s*)?(?:[?$]\w+|[\w.-]*:[^\s{]*)?\s*\{", re.IGNORECASE)
 _CHANGING = re.compile(r"(?:NOW|RAND|UUID)\s*[(#]", re.IGNORECASE)
 _ESCAPE = re.compile(r"\\u([0-9A-Fa-f]{4})|\\U(000[0-9A-Fa-f]{5}|0010[0-9A-Fa-f]{4})")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _POSITION = re.compile(r"error at (\d+):(\d+)")
 _REASON = re.compile(r"(?:, |expected one of |expected )([A-Z][A-Za-z]* (?:[A-Za-z*]+ )*[a-z]{2,}[^,\n]*)")
 _PADDING = " " * 20
@@ -30,6 +32,9 @@ _FORMS: dict[str, Form] = {"SELECT": "select", "ASK": "ask", "CONSTRUCT": "const
 
 def mended(query: Query) -> Query:
     """SPARQL allows `CONCAT (` and `TRUE`, but the engine does not. All else keeps its place in the text."""
+    if undecoded := _SURROGATE.search(query.text):
+        line, column = place(query.text, undecoded.start())
+        raise QueryError(f"The text is not valid UTF-8 at line {line}, column {column}. Put it in a file instead.")
     if not _NEEDS_MENDING.search(query.text):
         return query
     characters = list(query.text)
@@ -142,6 +147,11 @@ def _outside_aggregates(node: Node) -> list[Node]:
 
 def _unexpected(fault: SyntaxError, query: Query) -> tuple[int, str]:
     offset, word = _offending_word(query) or (len(query.text.rstrip()), "")
+    for token in tokens(word):
+        # Text that was copied from a page or a terminal holds characters that look like others, or like nothing.
+        if token.lastgroup == "sign" and not (token[0].isascii() and token[0].isprintable()):
+            name = unicodedata.name(token[0], "control character").lower()
+            return offset + token.start(), f"unexpected U+{ord(token[0]):04X} ({name}) outside a string"
     reasons = _REASON.findall(str(fault))
     if "Prefix not found" in reasons and _undeclared(word, query.text):
         return offset, f"the prefix in '{word[:60]}' is not declared"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import chardet
 
-from computekg.errors import InputError
+from computekg.errors import InputError, ParameterError
 
 _USUAL = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
@@ -26,6 +26,13 @@ def text_in(head: bytes) -> Text:
     """Enough of a file's start to tell what it is. Bytes that are not text are replaced."""
     encoding = _encoding_of(head)
     return Text(head.decode(encoding, errors="replace"), encoding)
+
+
+def check_encoding(given: str | None) -> None:
+    try:
+        b"a".decode(codecs.lookup(given or "utf-8").name, errors="replace")
+    except (LookupError, ValueError):
+        raise ParameterError("--encoding", f"'{given}' is no encoding; try utf-8 or cp1250") from None
 
 
 def decode(data: bytes, file: str, given: str | None = None) -> tuple[str, list[str]]:

@@ -151,3 +151,16 @@ def test_history_and_repair_by_command(tmp_path):
     assert "is missing" in computekg(store, "verify", status=1).stdout
     computekg(store, "verify", "--repair")
     assert json.loads(computekg(store, "show", "Lab", "--format", "json").stdout)["power_mw"] == 1
+
+
+def test_an_update_is_read_as_any_text_file_is(store, tmp_path):
+    def added(*arguments, **options):
+        summary = json.loads(computekg(store, "update", *arguments, "--dry-run", "--format", "json", **options).stdout)
+        return summary["changes"]["items"][0]["name"], summary["notes"]
+
+    text = 'INSERT DATA { id:cluster-new a ckg:Cluster ; rdfs:label "Plzeň" }'
+    assert added("-", stdin=text, env={"PYTHONIOENCODING": "ascii:surrogateescape"}) == ("Plzeň", [])
+    (file := tmp_path / "new.ru").write_text(text, "cp1250")
+    assert "read as Windows-1252, which gives 'Plzeò'" in added(file)[1][0]
+    assert added(file, "--encoding", "cp1250") == ("Plzeň", [])
+    assert "line 1, column 62" in computekg(store, "update", text.replace("ň", "\udcf2"), status=1).stderr
