@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol, cast
 from computekg.child import Child, ChildStoppedError
 from computekg.errors import ComputekgError, LimitError, QueryError
 from computekg.limits import MB, Limits
+from computekg.sparql.damage import DamageWatch
 from computekg.sparql.query import Job, Query, QueryResult, WorkerLostError, answer
 from computekg.store.backend import Snapshot
 from computekg.store.snapshots import LocalSnapshot
@@ -71,6 +72,7 @@ class QueryPool:
         self._lock = threading.Lock()
         self._idle: list[Worker] = []
         self._tickets: set[_Ticket] = set()
+        self._damage = DamageWatch()
         self._replaced = 0
         self._started = self._closed = False
 
@@ -160,6 +162,10 @@ class QueryPool:
                     ticket.worker.kill()
 
     def _answer(self, ticket: _Ticket, snapshot: Snapshot, job: Job) -> QueryResult:
+        with self._damage.over(snapshot):
+            return self._ask_worker(ticket, snapshot, job)
+
+    def _ask_worker(self, ticket: _Ticket, snapshot: Snapshot, job: Job) -> QueryResult:
         try:
             with self._worker_for(ticket, job.directory if job.keep_open else None) as worker:
                 result = worker.run(job)

@@ -55,10 +55,11 @@ class Evaluator:
             result = error
         except MemoryError:
             result = job.limits.exceeded("query_memory_mb", "The query")
-        except OSError as error:
-            result = StoreError(f"The snapshot cannot be read: {error}. Run `computekg verify --repair`.")
-        except (RuntimeError, ValueError) as error:
-            result = QueryError(f"The query cannot be run: {error}.")
+        except (OSError, RuntimeError, ValueError) as error:
+            if isinstance(error, OSError) or str(error).startswith("Corruption"):
+                result = StoreError(f"The snapshot cannot be read: {error}. Run `computekg verify --repair`.")
+            else:
+                result = QueryError(f"The query cannot be run: {error}.")
         return Outcome(result, confinement.memory_in_use() - self._idle_memory - self._load_allowance > _BLOAT)
 
     @contextmanager

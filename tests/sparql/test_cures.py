@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from computekg.errors import QueryError
 from computekg.limits import Limits
 from computekg.rdf.literals import FALSE, NUMBER_TYPES, TRUE
 from computekg.rdf.terms import XSD
@@ -33,6 +34,7 @@ NEW_YEAR = '"2024-01-01T00:00:00Z"^^xsd:dateTime'
 @pytest.fixture(scope="module")
 def database(tmp_path_factory):
     trig = f":s :mixed {', '.join(map(str, MIXED))} ; :number 9, 10.5, 1e2 ; :text '5', '95' ; :since {NEW_YEAR} ."
+    trig += " :g { :a :b :c } :h { :a :b :c }"
     return database_of(tmp_path_factory.mktemp("database"), trig, in_memory=True)
 
 
@@ -243,6 +245,30 @@ def test_text_of_any_language_sorts_together_and_so_do_dates_of_any_type(databas
 )
 def test_what_is_no_date_does_not_compare_with_one(database, test):
     assert value(ours, database, test) is None
+
+
+@pytest.mark.parametrize(
+    "habit",
+    [
+        "FILTER(STR(8.0) = '8')",
+        "BIND(9223372036854775808 > 1 AS ?x) BIND(9223372036854775807 + 1 AS ?y) FILTER(!BOUND(?x) && !BOUND(?y))",
+        "BIND(0.1234567890123456789 - 1 AS ?x) BIND(180000000000000000000.0 > 1 AS ?y) "
+        "FILTER(!BOUND(?x) && !BOUND(?y))",
+        "FILTER NOT EXISTS { :s :since '2024-01-01'^^xsd:date }",
+        "{ SELECT (MIN(?x) AS ?a) { VALUES ?x { 9 10 '5' } } } { SELECT (MIN(?x) AS ?b) { VALUES ?x { '5' 10 9 } } } "
+        "FILTER(!sameTerm(?a, ?b))",
+        "{ SELECT (GROUP_CONCAT(?n) AS ?x) { :s :number ?n } } FILTER(!BOUND(?x))",
+        "LATERAL {} BIND(0 / 2.5 AS ?x) FILTER(!BOUND(?x))",
+    ],
+)
+def test_the_habits_in_the_manual_remain(database, habit):
+    assert len(ours(database, f"SELECT (1 AS ?holds) {{ {habit} }}")) == 1
+
+
+def test_the_manuals_habits_of_datasets_and_escapes_remain(database):
+    assert len(ours(database, "SELECT * FROM :g FROM :h { ?s ?p ?o }")) == 2
+    with pytest.raises(QueryError, match="unexpected"):
+        ours(database, r"SELECT ?\u0061 {}")
 
 
 def test_the_real_queries_that_went_wrong(real_store):

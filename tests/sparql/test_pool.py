@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import shutil
 import subprocess
 import sys
 from contextlib import closing
@@ -17,6 +18,7 @@ from computekg.limits import Limits
 from computekg.sparql import vetting
 from computekg.sparql.pool import QueryPool, Worker
 from computekg.sparql.query import CSV, N_TRIPLES, Job, Query
+from computekg.store.disk import DamageError
 from computekg.store.local import LocalStore
 from tests.service.graphs import (
     COUNT,
@@ -211,6 +213,19 @@ def is_in_memory():
     from computekg.sparql.worker import EVALUATOR
 
     return EVALUATOR._kept.memory is not None
+
+
+@pytest.mark.parametrize("query", ["SELECT (COUNT(*) AS ?n) { ?s ?p ?o }", "SELECT * { ?s ?p ?o }"])
+def test_damage_to_an_open_snapshot_is_not_blamed_on_the_query(small_store, tmp_path, query):
+    store = LocalStore(shutil.copytree(small_store, tmp_path / "store"))
+    with store.open_snapshot() as snapshot, closing(QueryPool(Limits(query_memory_mb=64), 1)) as pool:
+        for table in snapshot.path.glob("*.sst"):
+            content = bytearray(table.read_bytes())
+            content[len(content) // 4] ^= 0xFF
+            table.write_bytes(content)
+        for text in (query, "ASK {}"):
+            with pytest.raises(DamageError, match="verify --repair"):
+                pool.run(snapshot, Query(text))
 
 
 def test_a_snapshot_of_many_tables_can_be_queried(tmp_path):
