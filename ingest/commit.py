@@ -28,6 +28,10 @@ from computekg.store.tags import record_fingerprint
 from computekg.wording import counted
 
 _BUILT_IN = (Tier.CATALOGUE, Tier.MODEL_LABELLED)
+_UNPROVEN = (
+    "This backup has contradictions. Either it was edited, which its format cannot show, or only this release's rules "
+    "find them. `computekg check --severity contradiction` lists them, and `--strict` would refuse it."
+)
 
 
 @dataclass(frozen=True)
@@ -90,9 +94,9 @@ class Committer:
             merged = merge(base, [*reading.tables, *edits], force)
             notes = [*reading.notes, *notes, *merged.notes]
             # No store has accepted an edited backup, and its tables' checksums are still those of the old files.
-            is_edited = isinstance(base, Backup) and base.is_edited
+            is_edited = base.is_edited if isinstance(base, Backup) else False
             is_new = merged.changes_record or _identity(base) != _identity(record)
-            is_new = is_new or (is_edited and record_fingerprint(base) != record_fingerprint(record))
+            is_new = is_new or (is_edited is not False and record_fingerprint(base) != record_fingerprint(record))
             if not is_new and not strict:
                 notes += _restore_tags(None if dry_run else writer, reading.restored)
                 return replace(self._unchanged(notes), tables=merged.outcomes)
@@ -100,7 +104,10 @@ class Committer:
             message = f"Ingest {', '.join(names)}" if reading.restored is None else "Restore an export"
             gapless = {*names, *(table.source.name for table in reading.restored or ())} if strict else set()
             committing = writer if is_new and not dry_run else None
-            summary = self._commit(committing, record, merged.record, message, gapless, None if is_edited else base)
+            accepted = None if is_edited or (is_edited is None and strict) else base
+            summary = self._commit(committing, record, merged.record, message, gapless, accepted)
+            if is_edited is None and any(found.severity is Severity.CONTRADICTION for found in summary.findings):
+                notes.append(_UNPROVEN)
             notes += _restore_tags(None if dry_run else writer, reading.restored)
             return replace(summary, tables=merged.outcomes, notes=notes)
 

@@ -29,8 +29,8 @@ class Backup(list[Table]):
     """A restored record, with the tags that came with it."""
 
     tags: Sequence[Tag] = ()
-    is_edited: bool = False
-    """Whether its tables differ from those that were exported. Format 1 cannot tell."""
+    is_edited: bool | None = None
+    """Whether its tables differ from those that were exported. None for format 1, which cannot tell."""
 
 
 def write_record(record: Record, out: BinaryIO, tags: Sequence[Tag] = ()) -> None:

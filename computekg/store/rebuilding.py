@@ -34,12 +34,13 @@ def open_rebuilt(
     """The snapshot `ID.RULES`: in the store, or else in the user's cache, or else in a temporary folder.
 
     `tables` is where the commit's record is, and `write` fills a new folder with the snapshot.
-    It replaces the commit's rebuilds by other rules, except the `spared` ones. The commit's own snapshot stays.
+    It replaces the commit's rebuilds by other rules, except the `spared` ones and the latest, which a second install
+    may still be using. The commit's own snapshot stays.
     """
     name = f"{commit_id}.{rules_version()}"
     if (layout.snapshots / name).is_dir():
         return LocalSnapshot(tables, layout.snapshots / name)
-    private = _private_folder(layout)
+    private = private_folder("snapshots", layout.root)
     with suppress(OSError):
         if (private / name).is_dir():
             try:
@@ -54,7 +55,7 @@ def open_rebuilt(
             continue
         # No commit prunes the private folder, so this does.
         kept = {*layout.read_history()[:1], *(tag.commit.id for tag in readable_tags(layout))} - {commit_id}
-        for other in set(names_in(home)) - set(spared):
+        for other in set(names_in(home)) - {*spared, *_latest_other(home, name)}:
             if other.startswith(f"{commit_id}.") or (home == private and commit_of(other) not in kept):
                 with suppress(OSError):
                     remove_unless_pinned(home / other)
@@ -66,9 +67,17 @@ def open_rebuilt(
     return snapshot
 
 
-def _private_folder(layout: Layout) -> Path:
-    store = hashlib.sha256(os.fsencode(layout.root)).hexdigest()[:16]
-    return user_cache_path("computekg", appauthor=False) / "snapshots" / store
+def _latest_other(home: Path, name: str) -> list[str]:
+    with suppress(OSError):
+        others = set(home.glob(f"{commit_of(name)}.{'?' * len(rules_version())}")) - {home / name}
+        return [folder.name for folder in sorted(others, key=lambda folder: folder.stat().st_mtime_ns)[-1:]]
+    return []
+
+
+def private_folder(purpose: str, read_only: Path) -> Path:
+    """Where this user keeps what cannot be written in that folder."""
+    name = hashlib.sha256(os.fsencode(read_only)).hexdigest()[:16]
+    return user_cache_path("computekg", appauthor=False) / purpose / name
 
 
 def _build_in(home: Path, name: str, layout: Layout, write: Callable[[Path], None], mode: int) -> LocalSnapshot:

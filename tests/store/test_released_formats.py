@@ -124,3 +124,12 @@ def test_an_edited_backup_is_checked_as_new_data_is(empty, tmp_path):
         empty.ingest(written(tmp_path, "edited.nq", file.read_text().replace('"4321"', '"-4321"')))
     empty.ingest(written(tmp_path, "edited.nq", file.read_text().replace('"4321"', '"5"')))
     assert empty.show("Annexe").gpu_count == 5
+
+
+def test_an_edit_of_a_backup_of_format_1_takes_effect_and_its_contradiction_is_named(empty, tmp_path):
+    empty.ingest(written(tmp_path, "backup.nq", backup(1)))
+    edited = written(tmp_path, "edited.nq", backup(1).replace('"400"^^', '"-400"^^'))
+    with pytest.raises(RefusedError, match="-400"):
+        empty.ingest(edited, strict=True)
+    restored = empty.ingest(edited)
+    assert restored.commit and "Either it was edited" in restored.notes[-1]

@@ -61,6 +61,16 @@ def test_of_several_readers_one_rebuilds_and_the_commit_stays(tmp_path):
     assert names_in(tmp_path / "snapshots") == [newer.id]
 
 
+def test_two_installs_keep_a_rebuild_each_and_a_third_takes_the_place_of_the_older(tmp_path):
+    commit, builds = outdated_store(tmp_path), []
+    store = LocalStore(tmp_path, lambda record: builds.append(rules.rules_version()[0]) or build(record))
+    for digit in "12123":
+        with other_rules(digit * 12):
+            assert sources_in(store) == ["old"]
+    assert builds == ["1", "2", "3"]
+    assert names_in(tmp_path / "snapshots") == [commit.id, *(f"{commit.id}.{digit * 12}" for digit in "23")]
+
+
 def test_damage_to_a_rebuilt_snapshot_is_found_and_repaired(tmp_path):
     outdated_store(tmp_path)
     store = LocalStore(tmp_path, build)

@@ -28,7 +28,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 PACKAGES = ("computekg.analysis", "computekg.ontology", "computekg.rdf", "computekg.reasoner")
-"""Those whose classes and functions can be named."""
+"""Those whose classes, with their methods, can be named. None of them starts a program or writes a file."""
 
 # Other threads wait for the interpreter while a batch is packed or unpacked.
 _BATCH = 20_000
@@ -191,8 +191,9 @@ def _named(name: list[str] | None) -> Any:
     for part in path.split("."):
         found = found[part] if isinstance(found, type(Enum)) else getattr_static(found, part, None)
     owner = found if isinstance(found, type | FunctionType) else type(found)
-    if not (owner is object or owner.__module__.startswith(PACKAGES)):
-        raise UnpackableError(f"{module}.{path} is none of the index's own classes and functions")
+    is_plain_function = isinstance(found, FunctionType) and "." not in found.__qualname__
+    if is_plain_function or not (owner is object or owner.__module__.startswith(PACKAGES)):
+        raise UnpackableError(f"{module}.{path} is none of the index's own classes and methods")
     return found
 
 
@@ -278,10 +279,12 @@ def _fill(batch: _Batch, blanks: list[Any], children: list[Any]) -> None:
             deque(map(object.__setattr__, blanks, repeat(name), children[place :: len(names)]), 0)
     elif batch.form == "collection":
         deque(map(list.extend if batch.kind is list else set.update, blanks, _rows(children, batch.sizes)), 0)
-    else:
+    elif batch.kind in _MAPPINGS:
         update = dict.update if batch.kind is Counter else batch.kind.update
         for blank, row in zip(blanks, _rows(children, batch.sizes), strict=True):
             update(blank, zip(row, row[len(row) // 2 :], strict=False))
+    else:
+        raise UnpackableError(f"the form {batch.form} has no parts")
 
 
 def _make_hashed(waiting: list[_Batch], objects: NDArray[np.object_], is_made: NDArray[np.bool_]) -> None:

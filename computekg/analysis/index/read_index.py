@@ -29,7 +29,7 @@ _KEPT: list[Callable[["Index"], object]] = []
 
 
 def kept(load: Callable[["Index"], Part]) -> Callable[["Index"], Part]:
-    """Makes what an answer works out from the index a part of it: loaded once, at the latest by `warm`."""
+    """Makes what an answer works out from the index a part of it: loaded once, as a rule by `warm`."""
     name = f"{load.__module__}.{load.__qualname__}"
 
     def get(index: "Index") -> Part:
@@ -38,7 +38,9 @@ def kept(load: Callable[["Index"], Part]) -> Callable[["Index"], Part]:
         part: Part = index.kept[name]
         return part
 
-    _KEPT.append(get)
+    # The version of a saved index covers this package alone, so what other code works out is not saved with it.
+    if load.__module__.startswith("computekg.analysis."):
+        _KEPT.append(get)
     return get
 
 

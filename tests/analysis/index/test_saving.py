@@ -1,24 +1,30 @@
 """A saved index answers as a fresh one does, and is never trusted when it is damaged or another's."""
 
+import errno
 import io
 import json
 import shutil
 from collections import Counter, defaultdict
 from datetime import date
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import computekg
-from computekg.analysis.index import saving
+from computekg.analysis.index import packing, saving
 from computekg.analysis.index.arrays import Links, ints, read_only
 from computekg.analysis.index.packing import UnpackableError, pack, unpack
+from computekg.analysis.index.read_index import kept
 from computekg.analysis.index.saving import filled_index, save_index, saved_index
-from computekg.rdf.triples import Literal
+from computekg.rdf.triples import Graph, Literal
 from computekg.reasoner.check.findings import Finding, Severity
+from computekg.store import rebuilding
+from computekg.store.local import LocalStore
 from tests.analysis.answering import every_answer
 from tests.ingest.building import CLUSTERS, written
+from tests.store.invented import store_of
 
 pytestmark = pytest.mark.slow
 
@@ -54,10 +60,23 @@ def test_what_is_not_data_is_not_packed(thing):
         round_trip([thing])
 
 
-@pytest.mark.parametrize("name", [["os", "getcwd"], ["computekg.analysis.index.packing", "import_module"]])
-def test_bytes_cannot_name_what_is_not_the_indexs_own(name):
+def batch(form, kind, values, own, sizes=(), children=()):
+    header = json.dumps([form, kind, values, [len(own), len(sizes), len(children)]])
+    return io.BytesIO(header.encode() + b"\n" + np.array([*own, *sizes, *children], "<i4").tobytes())
+
+
+@pytest.mark.parametrize(
+    "name", [["os", "getcwd"], [packing.__name__, "import_module"], [saving.__name__, "save_index"]]
+)
+def test_bytes_can_name_only_the_indexs_own_classes_and_methods(name):
     with pytest.raises(UnpackableError):
-        unpack(io.BytesIO(json.dumps(["named", None, [name], [1, 0, 0]]).encode() + b"\n\1\0\0\0"), None)
+        unpack(batch("named", None, [name], [1]), None)
+
+
+def test_bytes_cannot_have_a_method_of_their_choice_called(monkeypatch):
+    monkeypatch.setattr(Graph, "update", lambda *_: pytest.fail("It was called."))
+    with pytest.raises(UnpackableError):
+        unpack(batch("json", [Graph.__module__, "Graph"], ["a"], [1], [2], [1, 1]), None)
 
 
 def test_on_the_real_data_it_gives_every_answer_that_a_fresh_index_gives(full_store, tmp_path):
@@ -75,8 +94,7 @@ def test_a_damaged_an_outdated_and_another_snapshots_index_are_made_again(tmp_pa
         with computekg.open(tmp_path / "store") as graph:
             was_saved = graph._session().index.is_warm
             graph._session().fill_index()
-            (path,) = graph._session().snapshot.folder.glob("index-*")
-            return was_saved, path
+            return was_saved, graph._session().snapshot.folder / f"index-{saving.index_version()}"
 
     with computekg.open(tmp_path / "store") as graph:
         graph.init(empty=True)
@@ -89,5 +107,34 @@ def test_a_damaged_an_outdated_and_another_snapshots_index_are_made_again(tmp_pa
         graph.ingest(written(tmp_path, "clusters.csv", CLUSTERS))
     filled()[1].write_bytes(whole)
     assert not filled()[0]
-    monkeypatch.setattr(saving, "index_version", lambda: "0" * 12)
-    assert (filled()[0], filled()[0]) == (False, True)
+    # Two installs keep an index each, and a third takes the place of the older.
+    for version, was_saved in [("0", False), ("1", False), ("0", True), ("2", False)]:
+        monkeypatch.setattr(saving, "index_version", lambda version=version: version * 12)
+        assert filled()[0] == was_saved
+    assert sorted(file.name[-1] for file in filled()[1].parent.glob("index-*")) == ["1", "2"]
+
+
+def test_a_read_only_store_has_its_index_saved_in_the_cache_until_its_snapshot_goes(tmp_path, monkeypatch):
+    def read_only(path, mode="r", *arguments, **options):  # Permissions do not bind the superuser.
+        if mode == "w+b" and path.is_relative_to(tmp_path / "store"):
+            raise OSError(errno.EROFS, "Read-only file system")
+        return open_file(path, mode, *arguments, **options)
+
+    open_file, store = Path.open, LocalStore(tmp_path / "store")
+    monkeypatch.setattr(Path, "open", read_only)
+    monkeypatch.setattr(rebuilding, "user_cache_path", lambda *_, **__: tmp_path / "cache")
+    for _ in range(2):
+        with store_of(store.directory, {}).open_snapshot() as snapshot:
+            assert saved_index(snapshot) is None
+            save_index(filled_index(snapshot))
+            assert saved_index(snapshot).is_warm
+            assert [file.parent.name for file in tmp_path.rglob("index-*")] == [snapshot.id]
+
+
+def test_what_code_outside_its_version_works_out_is_not_saved(tmp_path):
+    part = kept(lambda index: "worked out by a page")
+    with store_of(tmp_path, {}).open_snapshot() as snapshot:
+        save_index(filled_index(snapshot))
+        saved = saved_index(snapshot)
+        assert "worked out by a page" not in [value for value in saved.kept.values() if isinstance(value, str)]
+        assert part(saved) == "worked out by a page"
