@@ -5,6 +5,8 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable
+from operator import itemgetter
+from types import FrameType
 from typing import Generic, TypeVar
 
 Result = TypeVar("Result")
@@ -22,6 +24,8 @@ class Interruptible(Generic[Result]):
         self._lock = threading.Lock()
         self._thread: int | None = None
         self._stopped = False
+        self._seen: set[FrameType] = set()
+        """The frames that `stop` has looked at. Whichever thread lets go of a finished frame frees its variables."""
 
     def run(self) -> tuple[Result] | None:
         """None if it was stopped. The interrupt ends here, since Oxigraph's iterators must die in their own thread."""
@@ -37,6 +41,7 @@ class Interruptible(Generic[Result]):
                         # Withdrawing it would leave CPython's pending flag set, on which a traced 3.11 spins for ever.
                         _interrupt(threading.get_ident())
         except _Interrupt:
+            self._seen.clear()
             return None
         except Exception as error:
             # The caller keeps the error in a reference cycle, which would hold a refused answer until a collection.
@@ -47,14 +52,19 @@ class Interruptible(Generic[Result]):
         """Repeat it until `run` returns: a destructor can swallow the interrupt, and an import is left to finish."""
         with self._lock:
             self._stopped = True
-            if (thread := self._thread) is not None and not _is_importing(thread):
+            if (thread := self._thread) is not None and not self._is_importing(thread):
                 _interrupt(thread)
+
+    def _is_importing(self, thread: int) -> bool:
+        frames = [frame for frame, _ in traceback.walk_stack(_innermost_frame(thread))]
+        self._seen.update(frames)
+        return any(frame.f_code.co_filename.startswith("<frozen importlib") for frame in frames)
 
 
 def _interrupt(thread: int) -> None:
     ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(_Interrupt))
 
 
-def _is_importing(thread: int) -> bool:
-    frames = traceback.walk_stack(sys._current_frames()[thread])
-    return any(frame.f_code.co_filename.startswith("<frozen importlib") for frame, _ in frames)
+def _innermost_frame(thread: int) -> FrameType:
+    """In one call into C, so that no other thread runs, and finishes a frame, while this one holds them all."""
+    return next(map(itemgetter(thread), iter(sys._current_frames, None)))

@@ -6,13 +6,15 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 import weakref
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection, IncompleteRead
 from urllib.parse import urlencode, urlsplit
 
 import httpx
+import pyoxigraph as ox
 import pytest
 
 import computekg
@@ -185,6 +187,29 @@ def test_an_interrupt_never_reaches_a_threads_next_call():
                 threading.Event().wait(0.0001)
             assert running.result() in (None, (sum(range(length)),))
             assert following.result() == 4950
+
+
+def test_stopping_a_call_frees_no_iterator_of_oxigraph_in_another_thread(monkeypatch):
+    store, strays = ox.Store(), []
+    monkeypatch.setattr(sys, "unraisablehook", lambda complaint: strays.append(str(complaint.exc_value)))
+
+    def step():
+        solutions = store.query("SELECT * {}")
+        return sum(number for number in range(3000)), id(solutions)
+
+    def work():
+        while True:
+            step()
+
+    calls = [Interruptible(work) for _ in range(4)]
+    with ThreadPoolExecutor(len(calls)) as threads:
+        for call, running in zip(calls, [threads.submit(call.run) for call in calls], strict=True):
+            while wait([running], 0.01).not_done:
+                # The other threads get to run after each step of the stopping one.
+                sys.setprofile(lambda frame, event, _: event == "c_return" and time.sleep(0.001))
+                call.stop()
+                sys.setprofile(None)
+    assert not strays
 
 
 def test_a_refused_answer_is_freed_without_the_garbage_collector():
