@@ -1,5 +1,6 @@
 """Makes the README's picture of a what-if on the example estate: `python -m docs.screenshot [FILE]`."""
 
+import re
 import shutil
 import sys
 import tempfile
@@ -34,27 +35,25 @@ def chromium() -> Iterator[Browser]:
 def confined(browser: Browser, url: str, **options: Any) -> BrowserContext:
     """A window in which every request is aborted unless it is for an address under `url`."""
     context = browser.new_context(**options)
-    context.route(lambda address: not address.startswith(f"{url}/"), lambda route: route.abort())
+    context.route(re.compile(f"^(?!{re.escape(url)}/)"), lambda route: route.abort())
     return context
 
 
-def take_screenshot(browser: Browser, output: Path) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        store = Path(folder) / "store"
-        graph = computekg.open(store)
-        graph.init()
-        graph.ingest(_ESTATE, source="estate")
-        with (
-            running_service(store) as service,
-            confined(browser, service.url, viewport={"width": 1280, "height": 1010}) as window,
-        ):
-            page = window.new_page()
-            response = page.goto(service.url + _SHOWN)
-            if response is None or not response.ok:
-                raise SystemExit(f"There is no page at {_SHOWN}.")
-            page.screenshot(path=output)
+def take_screenshot(browser: Browser, url: str, output: Path) -> None:
+    """Of a service that holds the example estate."""
+    with confined(browser, url, viewport={"width": 1280, "height": 1030}) as window:
+        page = window.new_page()
+        response = page.goto(url + _SHOWN)
+        if response is None or not response.ok:
+            raise SystemExit(f"There is no page at {_SHOWN}.")
+        page.screenshot(path=output)
 
 
 if __name__ == "__main__":
-    with chromium() as opened:
-        take_screenshot(opened, Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).with_name("explorer.png"))
+    with tempfile.TemporaryDirectory() as folder:
+        with computekg.open(store := Path(folder) / "store") as graph:
+            graph.init()
+            graph.ingest(_ESTATE, source="estate")
+        with running_service(store) as service, chromium() as opened:
+            picture = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).with_name("explorer.png")
+            take_screenshot(opened, service.url, picture)

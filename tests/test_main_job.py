@@ -38,9 +38,9 @@ def select(store):
 def test_check_gives_each_kind_of_gap_one_line(store):
     gaps = [line.partition(" (")[0] for line in computekg(store, "check").stdout.splitlines() if line[:4] == "gap:"]
     assert gaps == [
-        "gap: 139 without hasGPUCount",
-        "gap: 151 without hasPowerCapacityMW",
-        "gap: 786 without interconnectType",
+        "gap: 139 without GPU count [hasGPUCount]",
+        "gap: 151 without power capacity (MW) [hasPowerCapacityMW]",
+        "gap: 786 without interconnect type [interconnectType]",
     ]
     report = json.loads(computekg(store, "check", "--strict", "--format", "json", status=1).stdout)
     assert sum(finding["property"] == "hasPowerCapacityMW" for finding in report["items"]) == 151

@@ -102,7 +102,7 @@ def _sample(index: Index, kind: str, world: World | None) -> str:
     quarter = quarter_on(index, date.fromisoformat(world.date))
     lacking = [index.directory.names[vendor] for vendor in vendors_lacking(index, quarter)] if quarter else []
     return (
-        f"On {world.date}, all these {PLURALS[kind]} held {percent(world.share)} of the world's "
+        f"On {world.date}, all the loaded {PLURALS[kind]} held {percent(world.share)} of the world's "
         f"{brief(world.h100_equivalents)} H100 equivalents."
     ) + (f" That stock lacks the chips of {', '.join(lacking)}, so the share may be too high." if lacking else "")
 

@@ -14,9 +14,11 @@ from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.index.scenario import Scenario
 from computekg.analysis.replies import Named
 from computekg.ontology.kinds import ABSENT_STATUSES, UNBUILT_STATUSES
+from computekg.rdf.terms import local_name
 
-FATES = ("stops", "at_risk", "irreplaceable", "supply_at_risk", "unharmed")
+FATES = ("stops", "at_risk", "irreplaceable", "supply_at_risk", "unknown", "unharmed")
 """The gravest first. The first four stand for `outage_lost`, `outage_at_risk`, `supply_lost` and `supply_at_risk`."""
+_HITS = FATES[:4]
 MOST_BRANCHES = 30
 MOST_LEAVES = 150
 """Of one branch."""
@@ -80,6 +82,8 @@ class EstateTree:
     def __init__(self, index: Index, scenario: Scenario) -> None:
         self._index, self._shape, self._targets = index, _shape(index), set(scenario.targets)
         self._fates = dict(_fates(index, scenario))
+        self.doubted_roles = [local_name(role) for role in scenario.doubts[1].roles]
+        """Those of which one is not stated for whatever is `unknown`."""
         self._inside: dict[int, Counter[str]] = {}
         self._roots = {root: root for root in self._shape.roots}
         downward = list(self._shape.roots)
@@ -136,7 +140,7 @@ class EstateTree:
         return self._fates.get(node, (FATES[-1], 1.0))
 
     def _is_hit(self, node: int) -> bool:
-        return node in self._fates or any(fate != FATES[-1] for fate in self._inside.get(node, ()))
+        return any(fate in _HITS for fate in (self._fate(node)[0], *self._inside.get(node, ())))
 
     def _gravity(self, node: int) -> tuple[object, ...]:
         (fate, share), inside = self._fate(node), self._inside.get(node, Counter())
@@ -152,14 +156,21 @@ class EstateTree:
 
 
 def _fates(index: Index, scenario: Scenario) -> Iterator[tuple[int, tuple[str, float]]]:
-    """The gravest of the shares that `impact` gives each item."""
+    """The gravest of the shares that `impact` gives each item, or else its share of what that counts as unknown."""
     known = losses(index)
     for kind, table in index.all_tables.items():
         exposure = known.exposure(scenario, known.capacity(kind))
         positions = np.flatnonzero(exposure.affected)
         for position, shares in zip(positions.tolist(), exposure.shares(positions).T.tolist(), strict=True):
-            if gravest := next(((fate, share) for fate, share in zip(FATES, shares, strict=False) if share), None):
+            if gravest := next(((fate, share) for fate, share in zip(_HITS, shares, strict=True) if share), None):
                 yield table.nodes[position], gravest
+        # Nobody states a PDU's foundry or a pump's network, so only what computes can be in doubt.
+        has_chips = table.present.columns["gpu_count"].values > 0
+        unknown = exposure.unknown_shares
+        for position in np.flatnonzero((unknown > 0) & ~exposure.affected).tolist():
+            node = table.nodes[position]
+            if kind in index.tables or has_chips[position] or type_of_member(index, node) == "node":
+                yield node, ("unknown", unknown.item(position))
 
 
 def _in_order(counts: Counter[str]) -> dict[str, int]:

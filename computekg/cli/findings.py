@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
+from computekg.ontology.labels import for_a_terminal
 from computekg.wording import counted
 
 _SEVERITIES = ("contradiction", "gap", "disagreement", "warning")
@@ -60,11 +61,13 @@ def _gaps(about: str, gaps: list[Found]) -> str:
     places = ", ".join(f"{source}: {count:,}" if len(sources) > 1 else source for source, count in sources.items())
     names = list(dict.fromkeys(gap.name for gap in gaps if gap.name))
     examples = "; ".join(names[:2]) + ("; …" if len(gaps) > 2 else "")
-    return f"gap: {len(gaps):,} without {about or 'a required class'} ({places}): {examples}"
+    lacking = for_a_terminal(about, about) or "a required class"
+    return f"gap: {len(gaps):,} without {lacking} ({places}): {examples}"
 
 
 def _line(finding: Found, with_fix: bool) -> str:
     place = ", ".join(filter(None, (finding.source, f"row {finding.row}" if finding.row else None)))
     names_place = not finding.source or finding.source in finding.message
     message = finding.message if names_place else f"{finding.message} ({place})"
-    return f"{finding.severity}: {message}" + (f" {finding.fix}" if with_fix and finding.fix else "")
+    fix = f" {finding.fix}" if with_fix and finding.fix else ""
+    return f"{finding.severity}: {for_a_terminal(message + fix, finding.property)}"

@@ -135,7 +135,7 @@ def show_chokepoints(reply: Chokepoints) -> None:
         "",
         f"Shares are of {whole}."
         if reply.measure == "count"
-        else f"Shares are of {figure(total)} {reply.measure} in {whole}.",
+        else f"Shares are of {figure(total)} {_UNITS.get(reply.measure, 'US dollars')} in {whole}.",
     )
     if any(item.several_providers for item in reply.items):
         show("* Several firms provide it, so it is ranked by the leading firm's share, or last if that is not known.")

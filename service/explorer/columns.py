@@ -17,6 +17,8 @@ Style = Literal[
     "roles",
     "firms",
     "kind",
+    "type",
+    "members",
     "number",
     "date",
     "country",
@@ -70,6 +72,11 @@ OWNERS = TableColumn("owners", "Owner", "names", sortable=False)
 CHIPS = TableColumn("chips", "Chips", "chips", sortable=False)
 COUNT = TableColumn("count", "Facilities", "number")
 CAPACITY = declared("h100_equivalents", "power_mw", "gpu_count")
+KILOWATTS = (
+    TableColumn("it_power_mw", "Draw", "kilowatts", "kW"),
+    TableColumn("load_mw", "Load", "kilowatts", "kW"),
+    TableColumn("power_limit_mw", "Limit", "kilowatts", "kW"),
+)
 
 
 def leading_measure(tally: Tally) -> TableColumn:

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 
 from fastapi import Request
 
-from computekg.analysis.answers.estate import component_row
+from computekg.analysis.answers.estate import component_row, type_of_member
 from computekg.analysis.parameters import FacilityFilters
 from computekg.analysis.replies import Named
 from computekg.analysis.selection import Criteria, iso_codes
@@ -17,7 +17,7 @@ from computekg.rdf.literals import NUMBER_TYPES, float_of, plain_text
 from computekg.rdf.terms import CKG, INFRA, XSD, compact
 from computekg.rdf.triples import Literal, Term
 from computekg.service.explorer.columns import CAPACITY, COUNT, leading_measure
-from computekg.service.explorer.wording import is_web_address
+from computekg.service.explorer.wording import is_web_address, labels_by_name
 from computekg.service.http.state import base_url, path_prefix, session_of, tag_of
 from computekg.store.record import Tier
 from computekg.wording import figure
@@ -77,8 +77,17 @@ class PageRequest:
         return dict(sorted(found, key=lambda country: country[1].name))
 
     @cached_property
+    def labels(self) -> dict[str, str]:
+        return labels_by_name(self.index.relations.labels)
+
+    @cached_property
     def own_sources(self) -> list[str]:
-        return [source.name for source in self.index.sources.by_name.values() if source.tier == Tier.USER]
+        return self.index.sources.users
+
+    @property
+    def is_starter(self) -> bool:
+        """Whether nothing is loaded but the starter catalogue, if that."""
+        return all(one.tier in (Tier.CATALOGUE, Tier.MODEL_LABELLED) for one in self.index.sources.by_name.values())
 
     @cached_property
     def has_estate(self) -> bool:
@@ -106,6 +115,9 @@ class PageRequest:
         if entity.kind != "component" or len(self.index.directory.matches(entity.name, ["component"])) < 2:
             return None
         return next(iter(component_row(self.index, self.index.node(entity.id)).part_of), None)
+
+    def type_of(self, entity: Named) -> str:
+        return type_of_member(self.index, self.index.node(entity.id))
 
     def later_chips(self, entity_id: str) -> list[tuple[Named, date]]:
         """For a facility that has no chips yet, those that a source names for it, each with its first day."""

@@ -33,7 +33,7 @@ _HEADERS = {
 _FILTERS = (
     *(figure, brief, wording.in_column, wording.with_unit, percent, wording.day),
     *(kind_name, counted, wording.spaced, wording.sentence, wording.shortened),
-    *(wording.measure_label, wording.measure_unit),
+    *(wording.measure_label, wording.measure_unit, wording.role_word),
 )
 
 
@@ -53,12 +53,13 @@ def _environment() -> "Environment":
     environment.filters["plain"] = jinja2.pass_context(_plain)
     environment.globals.update(find_near_misses=near_misses, used_by_owner=used_by_owner)
     environment.globals.update(is_labelled=caveats.is_labelled, is_projected=caveats.is_projected)
+    environment.globals.update(labelled_in_total=caveats.labelled_in_total)
     environment.tests["web_address"] = wording.is_web_address
     return environment
 
 
 def _plain(context: "Context", text: str) -> str:
-    return wording.in_plain_words(text, context["visit"].index.relations.labels)
+    return wording.in_plain_words(text, context["visit"].labels)
 
 
 def render(visit: PageRequest, template: str, status: int = 200, /, **context: object) -> Response:

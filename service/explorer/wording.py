@@ -6,14 +6,21 @@ from collections.abc import Mapping
 
 from computekg.analysis.wording import field_words
 from computekg.ontology import fields
+from computekg.ontology.labels import with_labels
 from computekg.rdf.terms import local_name
 from computekg.wording import UNKNOWN, brief, figure
 
 FIELDS = {field.name: field for field in fields.FIELDS_BY_PROPERTY.values()}
 
 _DATE = re.compile(r"([0-9]{4})-(0[1-9]|1[0-2])(?:-([0-9]{2}))?")
-_CODE_WORD = re.compile(r"""(?<!\w)'[^'\s][^']*'(?!\w)|(?<![\w:/.#-])[a-z][a-z0-9]*[A-Z_]\w*(?![\w/-]|\.\w)""")
-_VERBAL = re.compile(r"^(is|has|requires) | (by|on|in|of|to|at|as|from|with|since|into)$")
+_WHOLE_DATE = re.compile(r"(?<![\w/'-])[0-9]{4}-[0-9]{2}-[0-9]{2}(?![\w/'-])")
+_FIELD_WORDS = {name: field_words(name) for name in FIELDS}
+_REVERSED = {"^inBuildout": "includes", "^hostedAt": "hosts"}
+_ROLES = {
+    **{"designedBy": "designer", "codesignedBy": "co-designer", "fabricatedBy": "foundry", "memoryBy": "memory"},
+    **{"packagedBy": "packager", "energyFrom": "energy", "poweredBy": "power", "cooledBy": "cooling"},
+    "connectedTo": "network",
+}
 
 
 def in_column(value: float | None, unit: str = "") -> str:
@@ -48,23 +55,23 @@ def measure_unit(name: str) -> str:
 def spaced(name: str) -> str:
     """`fabricatedBy` or `other_suppliers` as words."""
     words = re.sub(r"(?<=[a-z])[A-Z](?=[a-z]|$)", lambda letter: " " + letter[0].lower(), name).replace("_", " ")
-    return f"{words[1:]} (reversed)" if words.startswith("^") else words
+    return _REVERSED.get(name) or (f"{words[1:]} (reversed)" if words.startswith("^") else words)
 
 
-def in_plain_words(text: str, properties: Mapping[str, str]) -> str:
-    """A sentence with labels for `hasPowerCapacityMW` or `fp4_tflops`. What it quotes is a user's, and stays.
+def role_word(name: str) -> str:
+    """`foundry` for `fabricatedBy`."""
+    return _ROLES.get(name) or spaced(name)
 
-    `properties` has the label of each, by IRI.
-    """
 
-    def label(word: re.Match[str]) -> str:
-        if word[0] in FIELDS:
-            return field_words(word[0])
-        alike = (iri for iri in properties if iri.endswith(word[0]))
-        found = next((properties[iri] for iri in alike if local_name(iri) == word[0]), "")
-        return f"“{found}”" if _VERBAL.search(found) else found or word[0]
+def labels_by_name(properties: Mapping[str, str]) -> dict[str, str]:
+    """Of REST's fields, and of the properties whose labels are given by IRI."""
+    return {local_name(iri): label for iri, label in properties.items()} | _FIELD_WORDS
 
-    return _CODE_WORD.sub(label, text.replace("ask with current=any", "choose all records"))
+
+def in_plain_words(text: str, labels: Mapping[str, str]) -> str:
+    """A reply's sentence with labels for `hasPowerCapacityMW` or `fp4_tflops`, and dates as the pages write them."""
+    text = text.replace("ask with current=any", "choose all records").replace("`impact`", "a what-if")
+    return _WHOLE_DATE.sub(lambda date: day(date[0]), with_labels(text, labels))
 
 
 def sentence(text: str) -> str:

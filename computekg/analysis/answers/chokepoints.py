@@ -6,16 +6,19 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import Field
 
 from computekg.analysis.alternatives import Alternative, Rivals
+from computekg.analysis.answers.estate import type_of_member, types_named
 from computekg.analysis.index.capacity import Capacity
 from computekg.analysis.index.losses import losses
 from computekg.analysis.index.read_index import Index, kept
 from computekg.analysis.loss_figures import INCOMPLETE, Horizon, capacity_of, loss_coverage, weighed
 from computekg.analysis.loss_ranking import Cost, Ranking
 from computekg.analysis.paging import page_of, page_of_rows
-from computekg.analysis.parameters import AnyCase, Evidence, FacilityFilters
+from computekg.analysis.parameters import AnyCase, Evidence, FacilityFilters, Words, any_of
 from computekg.analysis.replies import LATER, Coverage, Entity, Listing, Tally
 from computekg.analysis.selection import Criteria, Selection, users_own
 from computekg.collector import without_collection
+from computekg.errors import ParameterError
+from computekg.ontology.kinds import COMPONENT_TYPES
 from computekg.rdf.terms import local_name
 
 Measure = Literal["h100_equivalents", "power_mw", "it_power_mw", "gpu_count", "capital_cost_usd", "count"]
@@ -42,6 +45,7 @@ class ChokepointParameters(FacilityFilters):
         description="What the shares are of; by default the first of h100_equivalents, power_mw and gpu_count "
         "that at least half of the facilities have (for components, of your own), or else count",
     )
+    component_type: Words = any_of(f"With `type=component`, one of {', '.join(COMPONENT_TYPES)} or component", "pdu")
 
 
 class Chokepoint(Entity):
@@ -89,6 +93,10 @@ def chokepoints(index: Index, params: ChokepointParameters) -> Chokepoints:
     measure = params.measure or _best_known(whole if judged is None else capacity.sums.tally(judged))
     total = getattr(whole, measure)
     costs, rivals = _ranked(index, selection, capacity, params, measure)
+    if types := types_named("component_type", params.component_type):
+        if params.type != "component":
+            raise ParameterError("component_type", "it narrows the single points of failure, so give type=component")
+        costs = [pair for pair in costs if type_of_member(index, pair[0]) in types]
 
     def item(node: int, cost: Cost) -> Chokepoint:
         scenario = known.scenario((node,), params.evidence)
@@ -149,7 +157,8 @@ def _rankings(index: Index) -> dict[ChokepointParameters, _Ranked]:
 def _ranked(
     index: Index, selection: Selection, capacity: Capacity, params: ChokepointParameters, measure: Measure
 ) -> _Ranked:
-    kept_rankings, key = _rankings(index), params.model_copy(update={"limit": 0, "offset": 0, "sort": None})
+    kept_rankings = _rankings(index)
+    key = params.model_copy(update={"limit": 0, "offset": 0, "sort": None, "component_type": ()})
     if ranked := kept_rankings.get(key):
         return ranked
     network, kinds = losses(index).network, index.directory.kinds

@@ -166,7 +166,7 @@ def _listing(
     index: Index, params: EstateParameters, kind: str, shape: type[Row], row: Callable[[int], Row]
 ) -> dict[str, Any]:
     estate = _estate(index)
-    types = _chosen("type", params.type, (*COMPONENT_TYPES, "component", "service"))
+    types = types_named("type", params.type)
     statuses = _chosen("status", params.status, STATUSES) or set(STATUSES).difference(ABSENT_STATUSES)
     nodes = [
         node
@@ -181,6 +181,10 @@ def _listing(
     else:
         items = [row(node) for node in nodes[params.offset : params.offset + params.limit]]
     return {**index.stamp(kind), "total": len(nodes), "items": items}
+
+
+def types_named(parameter: str, given: Iterable[str]) -> set[str]:
+    return _chosen(parameter, given, (*COMPONENT_TYPES, "component", "service"))
 
 
 def _chosen(parameter: str, given: Iterable[str], known: tuple[str, ...]) -> set[str]:

@@ -1,5 +1,6 @@
 """Search by name or alias."""
 
+import re
 from typing import Annotated
 
 import numpy as np
@@ -8,6 +9,7 @@ from pydantic import Field
 from computekg.analysis.glossary import terms_like
 from computekg.analysis.index.arrays import Floats, Ints, ints
 from computekg.analysis.index.read_index import Index
+from computekg.analysis.index.words import words_of
 from computekg.analysis.paging import page_of
 from computekg.analysis.parameters import Name, Page, one_of
 from computekg.analysis.prominence import prominence, summary
@@ -17,6 +19,9 @@ from computekg.ontology.kinds import KINDS
 Kind = Annotated[str, one_of(KINDS)]
 
 _MOST_TERMS = 8
+_WORD_LEFT_OUT = "No name has all of these words. The matches have all but one."
+_VERSION = re.compile(r"[a-zA-Z][ -]?[0-9]\b")
+_MOST_REREAD, _APART = 200, 0.005
 
 
 class SearchParameters(Page):
@@ -48,10 +53,13 @@ def search(index: Index, params: SearchParameters) -> Matches:
     if not len(nodes):  # An id or an IRI need not be made of the name's words.
         nodes = ints(index.directory.matches(params.q, kinds))
         scores = np.ones(len(nodes))
-    note = None
-    if not len(nodes):
+    note, plainer = None, index.words.search_without_generic_words(params.q, kinds, scores.max(initial=0))
+    if len(plainer[0]):
+        (nodes, scores), note = plainer, _WORD_LEFT_OUT
+    elif not len(nodes):
         nodes, scores = index.words.search_without_a_word(params.q, kinds)
-        note = "No name has all of these words. The matches have all but one." if len(nodes) else None
+        note = _WORD_LEFT_OUT if len(nodes) else None
+    scores = _with_versions_first(index, params.q, nodes, scores)
     best = _best_first(index, nodes, scores, len(nodes) if params.sort else params.offset + params.limit)
     best = best if params.sort else best[params.offset :]
     items = [
@@ -67,6 +75,16 @@ def search(index: Index, params: SearchParameters) -> Matches:
         items=items,
         terms=[TermMatch(**{name: getattr(term, name) for name in TermMatch.model_fields}) for term in terms],
         note=note,
+    )
+
+
+def _with_versions_first(index: Index, text: str, nodes: Ints, scores: Floats) -> Floats:
+    """GPT-5.4 has the words of "GPT 4" as GPT-4 Turbo does, but not side by side."""
+    if len(nodes) > _MOST_REREAD or not _VERSION.search(text):
+        return scores
+    wanted, names = "".join(words_of(text)), index.directory.names
+    return scores - _APART * np.array([wanted not in "".join(words_of(names[node])) for node in nodes.tolist()]) * (
+        scores < 1
     )
 
 

@@ -110,6 +110,11 @@ class Exposure:
             numbers[: len(own)] = np.maximum(numbers[: len(own)], own)
         return _Reached(rows, lost, exposed)
 
+    @property
+    def unknown_shares(self) -> Floats:
+        """Of each facility that is not affected, the share whose suppliers are not known."""
+        return self._doubtful[1].shares[0].round(9)
+
     @cached_property
     def verdicts(self) -> dict[str, Mask]:
         others = ~(self.affected | self._doubtful[1].facilities) & bool(self.scenario.held_roles)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from computekg.errors import ParameterError
@@ -90,6 +90,11 @@ def _squashed(text: str) -> str:
     return "".join(filter(str.isalnum, text.casefold()))
 
 
+@lru_cache(maxsize=4096)
+def _spellings(iri: str, label: str) -> tuple[str, str]:
+    return _squashed(local_name(iri)), _squashed(label)
+
+
 def _named(text: str, labels: Mapping[str, str]) -> list[str]:
     text = text.strip().removeprefix("<").removesuffix(">")
     prefix, colon, local = text.partition(":")
@@ -97,7 +102,7 @@ def _named(text: str, labels: Mapping[str, str]) -> list[str]:
     if iri in labels:
         return [iri]
     wanted = _squashed(text) or None
-    return [iri for iri, label in labels.items() if wanted in (_squashed(local_name(iri)), _squashed(label))]
+    return [iri for iri, label in labels.items() if wanted in _spellings(iri, label)]
 
 
 def _first_named(text: str, labels: Mapping[str, str], parameter: str, what: str) -> str:

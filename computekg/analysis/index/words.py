@@ -20,7 +20,9 @@ _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe",
 _WHOLE_NAME, _WORD_MATCH, _PREFIX, _INFIX, _SLIP = 1.0, 0.9, 0.8, 0.7, 0.6
 _BEFORE_BRACKETS, _NO_OTHER_WORD, _ONE_WORD_LESS = 0.95, 0.04, 0.5
 _LETTERS_OR_DIGITS = re.compile(r"\d+|\D+")
-_GENERIC = re.compile(r"the|(cluster|site|system|supercomputer|datacent(er|re)|gpu|chip|accelerator|model|company)s?")
+_GENERIC = re.compile(
+    r"\b(the|(cluster|site|system|supercomputer|data ?cent(er|re)|gpu|chip|accelerator|model|company)s?)\b"
+)
 _MOST_WORDS = 12
 _KINDS = {kind: place for place, kind in enumerate(KINDS)}
 
@@ -114,12 +116,20 @@ class WordIndex:
         ranks, scores = self._found(words_of(text)[:_MOST_WORDS], kinds)
         return self._nodes[ranks], scores
 
-    def search_without_a_word(self, text: str, kinds: tuple[str, ...] = ()) -> tuple[Ints, Floats]:
-        """Those that have all its words but one. A word such as "cluster" goes first, and rare words count for more."""
+    def search_without_generic_words(self, text: str, kinds: tuple[str, ...], best: float) -> tuple[Ints, Floats]:
+        """Without words such as "chip", where the `best` score with them was a poor one: B200 is no GB200 Superchip."""
         words = words_of(text)[:_MOST_WORDS]
-        found = [(word, self._found(words[:n] + words[n + 1 :], kinds)) for n, word in enumerate(words)]
-        each = [hits for word, hits in found if len(hits.ranks) and _GENERIC.fullmatch(word)]
-        each = each or [hits for _, hits in found if len(hits.ranks)]
+        rest = _GENERIC.sub("", " ".join(words)).split() if best < _WORD_MATCH else words
+        ranks, scores = self._found(rest, kinds) if rest != words else _NONE
+        if scores.max(initial=0) <= best:
+            ranks, scores = _NONE
+        return self._nodes[ranks], scores * _ONE_WORD_LESS
+
+    def search_without_a_word(self, text: str, kinds: tuple[str, ...] = ()) -> tuple[Ints, Floats]:
+        """Those that have all its words but one. Rare words count for more."""
+        words = words_of(text)[:_MOST_WORDS]
+        found = (self._found(words[:n] + words[n + 1 :], kinds) for n in range(len(words)))
+        each = [hits for hits in found if len(hits.ranks)]
         each.sort(key=lambda hits: len(hits.ranks))
         ranks, scores = _merged([Hits(h.ranks, h.scores * (_ONE_WORD_LESS - n / 50)) for n, h in enumerate(each)])
         return self._nodes[ranks], scores

@@ -11,6 +11,7 @@ from operator import attrgetter
 from typing import NamedTuple, Protocol
 
 from computekg.errors import ComputekgError
+from computekg.ontology.labels import for_a_terminal
 from computekg.rdf.literals import TRUE, literal
 from computekg.rdf.terms import BASE, CKG, ID, RDF, source_graph, source_name
 from computekg.rdf.triples import Literal, Term, Triple, ntriples
@@ -61,10 +62,13 @@ class RefusedError(ComputekgError):
     """A commit was refused for these findings, and the store is as it was."""
 
     def __init__(self, cause: str, findings: list[Finding]) -> None:
-        lines = [f"- {finding.message} {finding.fix or ''}".rstrip() for finding in findings[:_MOST_SHOWN]]
+        lines = [
+            for_a_terminal(f"- {finding.message} {finding.fix or ''}".rstrip(), finding.property)
+            for finding in findings[:_MOST_SHOWN]
+        ]
         if len(findings) > _MOST_SHOWN:
             rest = Counter(finding.property or "other" for finding in findings[_MOST_SHOWN:])
-            lines += [f"- and {count:,} more for {name}" for name, count in rest.items()]
+            lines += [for_a_terminal(f"- and {count:,} more for {name}", name) for name, count in rest.items()]
         super().__init__("\n".join([f"Refused, and the store is unchanged: {cause}.", *lines]))
         self.findings = findings
 

@@ -54,28 +54,24 @@ class Explainer:
         statement = (subject, predicate, found)
         asserted = (role, found) in links.links(subject, {role})
         proof = Proof(FACT_COST, statement) if asserted else shortest_proof(statement, self.axioms, links)
-        return None if left_out and proof is None else self._explanation(statement, asserted, proof)
+        if left_out and proof is None:
+            return None
+        parts = list(_premises_first(proof)) if proof else []
+        facts = dict.fromkeys(part.statement for part in parts if part.statement and not part.axiom)
+        return _explanation(statement, asserted, parts, attributed(self._snapshot, list(facts)))
 
     def explain_by(self, statement: Triple, facts: Sequence[Triple]) -> Explanation | None:
-        """None if the axioms do not conclude it from these facts."""
+        """None if the axioms do not conclude it from these facts. Its own `facts` are left for the caller to fill."""
         asserted = statement in facts
         links = GivenLinks(self._snapshot, facts)
         proof = Proof(FACT_COST, statement) if asserted else shortest_proof(statement, self.axioms, links)
-        return self._explanation(statement, asserted, proof) if proof else None
+        return _explanation(statement, asserted, list(_premises_first(proof)), ()) if proof else None
 
-    def _explanation(self, statement: Triple, asserted: bool, proof: Proof | None) -> Explanation:
-        parts = list(_premises_first(proof)) if proof else []
-        facts = dict.fromkeys(part.statement for part in parts if part.statement and not part.axiom)
-        steps = (
-            Step(part.statement, part.axiom.words, _premises(part)) for part in parts if part.statement and part.axiom
-        )
-        return Explanation(
-            statement,
-            asserted,
-            facts=tuple(attributed(self._snapshot, list(facts))),
-            axioms=tuple(dict.fromkeys(part.axiom.words for part in parts if part.axiom)),
-            steps=tuple(dict.fromkeys(steps)),
-        )
+
+def _explanation(statement: Triple, asserted: bool, parts: Sequence[Proof], facts: Sequence[Fact]) -> Explanation:
+    steps = (Step(part.statement, part.axiom.words, _premises(part)) for part in parts if part.statement and part.axiom)
+    axioms = dict.fromkeys(part.axiom.words for part in parts if part.axiom)
+    return Explanation(statement, asserted, tuple(facts), tuple(axioms), tuple(dict.fromkeys(steps)))
 
 
 def explain(snapshot: Snapshot, subject: str, predicate: str, value: Term) -> Explanation | None:

@@ -13,6 +13,8 @@ from computekg.analysis.answers.facts import Fact
 from computekg.analysis.answers.impact import impact
 from computekg.analysis.answers.timeline import Timeline, timeline
 from computekg.analysis.answers.totals import totals
+from computekg.analysis.coverage import coverage_of_kind
+from computekg.analysis.index.tallies import NOTHING
 from computekg.analysis.neighbourhood import neighbourhood, parts_of
 from computekg.analysis.parameters import MAX_LIMIT
 from computekg.analysis.questions import QUESTIONS
@@ -20,8 +22,9 @@ from computekg.analysis.replies import Coverage, Tally
 from computekg.ontology.fields import NUMERIC
 from computekg.ontology.kinds import FACILITY_KINDS
 from computekg.service.explorer.answers import ask, data_links
+from computekg.service.explorer.caveats import Amounts, labelled_in_total
 from computekg.service.explorer.charts import TimeChart, time_chart
-from computekg.service.explorer.columns import CAPACITY, COUNT, TableColumn, columns_for, declared
+from computekg.service.explorer.columns import CAPACITY, COUNT, KILOWATTS, TableColumn, columns_for, declared
 from computekg.service.explorer.diagram import diagram
 from computekg.service.explorer.page_request import Link, PageRequest
 from computekg.service.explorer.pages.supply import DEPENDENCY_COLUMNS
@@ -62,6 +65,7 @@ class Stake(NamedTuple):
     tally: Tally
     data_through: str | None
     href: str
+    labelled: Amounts
 
 
 class Pledge(NamedTuple):
@@ -96,10 +100,12 @@ def entity_page(visit: PageRequest, node: int) -> Response:
         dependency_columns=DEPENDENCY_COLUMNS,
         whole=parts_of(visit.index, node),
         history=history,
+        history_note=_own_note(visit, history) if history else "",
         history_columns=[c for c in _OVER_TIME if history and any(c.of(row) is not None for row in history.items)],
         history_links=data_links(visit, QUESTIONS["timeline"], {"id": reply.id}, history.total) if history else [],
         charts=_charts(history) if history else [],
         stakes=stakes,
+        is_own=bool(reply.records) and all(record.source in visit.own_sources for record in reply.records),
         stake_columns=[COUNT, *CAPACITY],
         actions=list(_actions(visit, reply, dependents)),
         links=_links(visit, reply),
@@ -109,6 +115,8 @@ def entity_page(visit: PageRequest, node: int) -> Response:
 
 def _headlines(reply: EntityReply) -> list[TableColumn]:
     numbers = columns_for(field for field in FIELDS.values() if field.type in NUMERIC)
+    if reply.kind == "component":
+        numbers = [*declared("gpu_count"), *KILOWATTS]
     known = [column for column in numbers if column.of(reply) is not None]
     return [] if reply.kind == "buildout" else known[:_MOST_HEADLINES]
 
@@ -138,6 +146,11 @@ def _values(facts: Sequence[Fact]) -> Iterator[Value]:
         yield Value(stated[0], stated)
 
 
+def _own_note(visit: PageRequest, history: Timeline) -> str:
+    """Without what a note says of all facilities of the kind, which would read as said of this one."""
+    return history.coverage.note.removeprefix(coverage_of_kind(visit.index, history.coverage.kind).note).strip()
+
+
 def _charts(history: Timeline) -> list[TimeChart]:
     charts = (time_chart(history.items, measure, stepped=True) for measure in _OVER_TIME)
     return [chart for chart in charts if chart][:_MOST_CHARTS]
@@ -148,28 +161,36 @@ def _holdings(visit: PageRequest, reply: EntityReply) -> Iterator[Stake]:
         # A country without an ISO code, such as a user's own, is nothing that facilities can be filtered by.
         if name != "country" or any(named.id == reply.id for named in visit.countries.values()):
             whole = ask(visit, totals, **{name: reply.id})
-            members = {name: reply.id, "in_total": "all"}
-            yield from _by_kind(visit, relation, whole.sum, whole.coverage, "/facilities", members)
+            for kind, tally in _by_kind(whole.sum, whole.coverage):
+                members = {name: reply.id, "kind": kind}
+                href = visit.href("/facilities", {name: reply.id, "in_total": "all"}, kind=kind)
+                yield Stake(relation, kind, tally, _newest(visit, kind), href, labelled_in_total(visit, members))
 
 
 def _dependents(visit: PageRequest, reply: EntityReply) -> Iterator[Stake]:
-    is_facility = reply.kind in FACILITY_KINDS
-    hit = ask(visit, impact, id=reply.id, kind=reply.kind if is_facility else None, limit=1)
-    relation = "Depending on its suppliers" if reply.kind == "country" else "Depending on it"
-    for stake in _by_kind(visit, relation, hit.affected, hit.coverage, "/impact", {"id": reply.id}):
-        if stake.kind != reply.kind:
-            yield stake
-        elif [item.id for item in hit.items] != [reply.id] or hit.total > 1:
-            yield stake._replace(relation="Hit by its loss")
+    asked = {"id": reply.id, "kind": reply.kind if reply.kind in FACILITY_KINDS else None, "limit": 1}
+    hit, sourced = ask(visit, impact, **asked), ask(visit, impact, **asked, evidence="sourced")
+    kept = dict(_by_kind(sourced.affected, sourced.coverage))
+    is_alone = [item.id for item in hit.items] == [reply.id] and hit.total == 1
+    usual = "Depending on its suppliers" if reply.kind == "country" else "Depending on it"
+    for kind, tally in _by_kind(hit.affected, hit.coverage):
+        if kind != reply.kind or not is_alone:
+            relation = "Hit by its loss" if kind == reply.kind else usual
+            href = visit.href("/impact", id=reply.id, kind=kind)
+            yield Stake(relation, kind, tally, _newest(visit, kind), href, _beyond(tally, kept.get(kind, NOTHING)))
 
 
-def _by_kind(
-    visit: PageRequest, relation: str, own: Tally, coverage: Coverage, path: str, given: dict[str, str]
-) -> Iterator[Stake]:
-    for kind, tally in {coverage.kind: own, **coverage.other_kinds}.items():
-        if tally.count:
-            newest = visit.index.histories[kind].data_through
-            yield Stake(relation, kind, tally, newest, visit.href(path, given, kind=kind))
+def _by_kind(own: Tally, coverage: Coverage) -> list[tuple[str, Tally]]:
+    return [(kind, tally) for kind, tally in {coverage.kind: own, **coverage.other_kinds}.items() if tally.count]
+
+
+def _newest(visit: PageRequest, kind: str) -> str | None:
+    return visit.index.histories[kind].data_through
+
+
+def _beyond(tally: Tally, part: Tally) -> Amounts:
+    more = {c.field: round((c.of(tally) or 0) - (c.of(part) or 0), 4) for c in (COUNT, *CAPACITY)}
+    return {name: amount for name, amount in more.items() if amount > 0}
 
 
 def _actions(visit: PageRequest, reply: EntityReply, dependents: Sequence[Stake]) -> Iterator[Link]:

@@ -9,11 +9,11 @@ from computekg.analysis.answers.totals import totals
 from computekg.analysis.parameters import MAX_LIMIT
 from computekg.ontology.kinds import FACILITY_KINDS
 from computekg.service.explorer.answers import ask
+from computekg.service.explorer.caveats import labelled_in_totals
 from computekg.service.explorer.columns import CAPACITY, leading_measure
 from computekg.service.explorer.page_request import PageRequest
 from computekg.service.explorer.pages.totals import growth
 from computekg.service.explorer.rendering import render
-from computekg.store.record import Tier
 
 _TOP_GROUPS = 6
 _TOP_CHOKEPOINTS = 8
@@ -32,8 +32,8 @@ def home_page(visit: PageRequest) -> Response:
         measure=measure,
         measures=CAPACITY,
         by_country=ask(visit, totals, kind=kind, by="country", sort=f"-{measure.field}", limit=_TOP_GROUPS),
+        labelled=labelled_in_totals(visit, {"kind": kind, "by": "country"}),
         chart=growth(visit, whole),
         chokepoints=ask(visit, chokepoints, kind=kind, evidence="sourced", limit=_TOP_CHOKEPOINTS),
         sources=loaded,
-        starter_only=all(source.tier in (Tier.CATALOGUE, Tier.MODEL_LABELLED) for source in loaded.items),
     )

@@ -16,6 +16,7 @@ from computekg.errors import ComputekgError
 from computekg.ontology.kinds import FACILITY_KINDS
 from computekg.service.explorer import forms
 from computekg.service.explorer.answers import PAGE_SIZE, Answer, answer, ask
+from computekg.service.explorer.caveats import labelled_in_total
 from computekg.service.explorer.columns import CAPACITY, NAME, TableColumn, declared
 from computekg.service.explorer.forms import Control
 from computekg.service.explorer.page_request import PageRequest
@@ -75,11 +76,8 @@ def impact_page(visit: PageRequest) -> Response:
     reply, context = asked.reply, dict[str, object]()
     if reply:
         context = _figures(asked, reply) | _of_estate(asked, reply)
-        are_alike = all(i.outage_lost == i.supply_lost and i.outage_at_risk == i.supply_at_risk for i in reply.items)
-        told = _SHARES[:2] if are_alike else _SHARES
-        shares = [column for column in told if any(map(column.of, reply.items))] or [_SHARES[0]]
         size = [context["measure"]] if is_narrowed and sizes and context["measure"] else sizes
-        context["columns"] = [NAME, *size, *([*shares, PATH] if reply.verdict == "affected" else [])]
+        context["columns"] = [NAME, *size, *([*_shares(reply), PATH] if reply.verdict == "affected" else [])]
     elif is_waiting:
         kind = visit.value("kind", "cluster") if is_of_facilities else None
         context["suggested"] = ask(visit, chokepoints, kind=kind, evidence="sourced", limit=_SUGGESTED_TARGETS).items
@@ -88,6 +86,13 @@ def impact_page(visit: PageRequest) -> Response:
     return render(
         visit, "impact", asked.status, answer=asked, form=form, links=asked.links(), is_narrowed=is_narrowed, **context
     )
+
+
+def _shares(reply: Impact) -> list[TableColumn]:
+    """Those in which any row has something, without the supply's where they repeat the outage's."""
+    are_alike = all(i.outage_lost == i.supply_lost and i.outage_at_risk == i.supply_at_risk for i in reply.items)
+    told = _SHARES[:2] if are_alike else _SHARES
+    return [column for column in told if any(map(column.of, reply.items))] or [_SHARES[0]]
 
 
 def _asked(visit: PageRequest, is_waiting: bool, sort: str | None) -> tuple[Answer[Impact], bool]:
@@ -120,7 +125,7 @@ def _are_own(visit: PageRequest, reply: Impact) -> bool:
 def _controls(visit: PageRequest, is_narrowed: bool) -> list[Control]:
     source = forms.source(visit)
     return [
-        Control("id", "If this is lost", "A supplier, chip, country or part", suggests=""),
+        Control("id", "If this is lost", "A firm, chip, country or part", suggests=""),
         Control("also", "and", "Another, at the same time", suggests="", boxes=len(visit.given.get("also", ())) + 1),
         kind_control(visit, "component", "service"),
         source._replace(choices={**(source.choices or {}), "": "Your own"}) if is_narrowed else source,
@@ -143,6 +148,7 @@ def _figures(asked: Answer[Impact], reply: Impact) -> dict[str, object]:
     telling = [c for c in known if 2 * getattr(reply.affected.missing, c.field) <= reply.affected.count] or known
     measure = next((c for c in telling if 2 * lacking[c.field] <= count), next(iter(telling), None))
     params = asked.params
+    is_whole = params.kind in FACILITY_KINDS and not params.since
     return {
         "measure": measure,
         "known_measures": known,
@@ -152,6 +158,7 @@ def _figures(asked: Answer[Impact], reply: Impact) -> dict[str, object]:
         "supply": measure and split(reply.supply, measure),
         "world": reply.world and split(reply.world, CAPACITY[0]),
         "labelled": _labelled(asked, reply, measure),
+        "labelled_total": labelled_in_total(asked.visit, asked.given) if is_whole else {},
         "world_measure": CAPACITY[0],
         "grounds": {
             "also": [target.id for target in (reply.target, *reply.also)] if reply.also else None,
@@ -199,11 +206,13 @@ def _of_estate(asked: Answer[Impact], reply: Impact) -> dict[str, object]:
     scenario = {name: asked.given.get(name) for name in ("id", "also", "evidence")}
     tree = EstateTree(index, losses(index).scenario(tuple(_targets(visit, reply)), reply.evidence))
     standing = hazards(visit, own)
+    services = ask(visit, impact, **scenario, kind="service", source=own, limit=_MOST_SERVICES)
     return {
         "is_own": True,
         "tree": _tree(visit, tree, own),
-        "services": ask(visit, impact, **scenario, kind="service", source=own, limit=_MOST_SERVICES),
-        "service_columns": [NAME, *_SHARES[:2], PATH],
+        "services": services,
+        "service_columns": [NAME, *_shares(services), PATH],
+        "doubted_roles": tree.doubted_roles,
         "hazards": standing,
         "overloads": list(_overloaded(visit, reply, tree, standing.overloads)) if standing else [],
     }

@@ -13,7 +13,7 @@ from computekg.service.explorer.answers import PAGE_SIZE, Answer, answer, ask
 from computekg.service.explorer.columns import COUNT, NAME, TableColumn
 from computekg.service.explorer.forms import Control
 from computekg.service.explorer.page_request import PageRequest
-from computekg.service.explorer.pages.estate import kind_control
+from computekg.service.explorer.pages.estate import kind_control, type_control
 from computekg.service.explorer.pages.lists import facility_filters, list_page
 from computekg.service.explorer.rendering import render
 from computekg.service.explorer.wording import FIELDS
@@ -44,7 +44,7 @@ def chokepoints_page(visit: PageRequest) -> Response:
         TableColumn("lost_share", "Can't be replaced", "share"),
         TableColumn("at_risk_share", "At risk", "share"),
         TableColumn("affected.count", "Facilities affected", "number"),
-        TableColumn("model_labelled", "Only by a model-labelled link", "number"),
+        TableColumn("model_labelled", "Only by model-labelled links", "number"),
         TableColumn("roles", "Roles", "roles"),
         TableColumn("alternatives", "Known rivals, or an input's providers", "firms", sortable=False),
     ]
@@ -59,24 +59,27 @@ def chokepoints_page(visit: PageRequest) -> Response:
     ]
     if of_components:
         title, lead = "Single points of failure", "The components whose loss alone would stop something for certain."
-        columns = [columns[0], columns[2]._replace(label="Lost"), *columns[3:5]]
+        type_column = TableColumn("id", "Type", "type", sortable=False)
+        columns = [columns[0], type_column, columns[2]._replace(label="Lost"), *columns[3:5]]
+        controls.insert(1, type_control("component_type", "Of type"))
     else:
         title = "Chokepoints"
         lead = "Suppliers, technologies and inputs, by what can't be replaced without each, then by what is at risk."
-    return list_page(asked, title, lead, controls, columns, template="chokepoints", moved=_moved(asked))
+    evidence = {} if of_components or not asked.reply else _on_sourced_links(asked, asked.reply)
+    return list_page(asked, title, lead, controls, columns, template="chokepoints", **evidence)
 
 
-def _moved(asked: Answer[Chokepoints]) -> list[Moved] | None:
-    """What `evidence=sourced` took from the chokepoints that otherwise lead, in their order."""
-    if asked.reply is None or asked.reply.evidence != "sourced" or asked.reply.type == "component":
-        return None
+def _on_sourced_links(asked: Answer[Chokepoints], reply: Chokepoints) -> dict[str, object]:
+    """Each chokepoint's share on those; or, if only those were asked for, what that took from the usual leaders."""
     given = {**asked.given, "offset": None, "sort": None}
-    kept = {
-        point.id: point.lost_share or 0
-        for point in ask(asked.visit, chokepoints, **{**given, "limit": MAX_LIMIT}).items
-    }
+    sourced = ask(asked.visit, chokepoints, **{**given, "evidence": "sourced", "limit": MAX_LIMIT})
+    kept = {point.id: point.lost_share or 0 for point in sourced.items}
+    if reply.evidence != "sourced":
+        return {"sourced_shares": kept}
     leading = ask(asked.visit, chokepoints, **{**given, "evidence": "any", "limit": PAGE_SIZE}).items
-    return [Moved(point, kept.get(point.id, 0)) for point in leading if (point.lost_share or 0) > kept.get(point.id, 0)]
+    return {
+        "moved": [Moved(one, kept.get(one.id, 0)) for one in leading if (one.lost_share or 0) > kept.get(one.id, 0)]
+    }
 
 
 def dependencies_page(visit: PageRequest) -> Response:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from fastapi import Response
 
@@ -13,6 +14,7 @@ from computekg.analysis.questions import QUESTIONS
 from computekg.errors import ParameterError
 from computekg.service.explorer import forms
 from computekg.service.explorer.answers import PAGE_SIZE, Answer, answer, ask, data_links
+from computekg.service.explorer.caveats import labelled_in_totals
 from computekg.service.explorer.charts import (
     MOST_LINES,
     Line,
@@ -39,7 +41,11 @@ _STORED_QUERIES = {"country": "capacity-by-country", "owner": "capacity-by-owner
 
 def totals_page(visit: PageRequest) -> Response:
     visit.open_on_leading_kind()
-    asked = answer(visit, totals, of_page=[control.name for control in _RANGE], limit=PAGE_SIZE, by="country")
+    asking = partial(answer, visit, totals, of_page=[control.name for control in _RANGE], limit=PAGE_SIZE, by="country")
+    asked = asking()
+    # REST orders by the number of facilities where H100 equivalents are unknown, and the shares would be out of order.
+    if asked.reply and (leading := leading_measure(asked.reply.sum)) != CAPACITY[0]:
+        asked = asking(sort=f"-{leading.field}")
     by = forms.Control("by", "Group by", choices={key: sentence(key) for key in forms.options(totals, "by")})
     reply, measure, chart, over_time, cautions = asked.reply, COUNT, None, {}, []
     if reply and reply.sum.count:
@@ -63,6 +69,7 @@ def totals_page(visit: PageRequest) -> Response:
         columns=_COLUMNS,
         measure=measure,
         links=asked.links(_STORED_QUERIES.get(reply.by or "") if reply else None, kind="kind", by=""),
+        labelled=labelled_in_totals(visit, asked.given) if reply else {},
         chart=chart,
         cautions=cautions,
         chart_links=data_links(visit, QUESTIONS["series"], over_time, None),

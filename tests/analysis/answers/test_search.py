@@ -15,7 +15,16 @@ def graph():
     own.add("cluster", "Old Heron", gpu_count=7000, supersededBy="Heron second phase")
     own.add("cluster", "Alder Annexe", gpu_count=99_000)
     own.add("cluster", "Tern cluster")
-    for name, flop in {"LM-1": 1e20, "LM-5": 1e26, "LM-4.5": 1e25, "LM-4 (March)": 1e24}.items():
+    own.add("cluster", "Z200")
+    own.add("cluster", "GZ200 Superchip")
+    for name, flop in {
+        "QX-5.4": 1e26,
+        "QX-4 Turbo": 1e24,
+        "LM-1": 1e20,
+        "LM-5": 1e26,
+        "LM-4.5": 1e25,
+        "LM-4 (March)": 1e24,
+    }.items():
         own.add("model", name).add(CKG.trainingFLOP, flop)
     return Asker(own)
 
@@ -36,11 +45,19 @@ def test_a_version_is_no_slip_for_another(graph, q):
     assert names(graph.search(q=q)) == ["LM-4 (March)", "LM-4.5"]
 
 
-@pytest.mark.parametrize("q", ["heron cluster", "the heron", "heron zzzzzz"])
+@pytest.mark.parametrize("q", ["heron cluster", "heron data centre", "the heron", "heron zzzzzz"])
 def test_one_extra_word_is_left_out_and_the_reply_says_so(graph, q):
     reply = graph.search(q=q)
     assert names(reply) == names(graph.search(q="heron"))
     assert "all but one" in reply.note
+
+
+def test_a_general_word_does_not_favour_a_name_that_happens_to_hold_it(graph):
+    assert names(graph.search(q="Z200 chip"))[0] == "Z200"
+
+
+def test_a_version_beside_its_name_comes_before_a_larger_one_that_has_its_digit(graph):
+    assert names(graph.search(q="QX4")) == ["QX-4 Turbo", "QX-5.4"]
 
 
 def test_nothing_is_left_out_of_words_that_match_or_when_two_do_not(graph):

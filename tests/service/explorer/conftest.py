@@ -39,26 +39,37 @@ def browser():
         yield browser
 
 
-@pytest.fixture
-def open_page(browser, site):
-    """Opens pages. Afterwards none may have had a script error, a dialog, a refused load or a request elsewhere."""
-    faults, windows = [], []
+@pytest.fixture(scope="module")
+def tabs(browser, site):
+    """Gives one tab for each set of options, since a new one costs more than most tests do. The pages keep no state."""
+    faults, opened = [], {}
 
     def note_console(message):
         if message.type == "error" and "status of 400" not in message.text:
             faults.append(message.text)
 
+    def tab(**options):
+        if (key := repr({"java_script_enabled": True} | options)) not in opened:
+            page = opened[key] = confined(browser, site, **options).new_page()
+            page.on("pageerror", faults.append)
+            page.on("console", note_console)
+            page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+            page.on("request", lambda request: request.url.startswith((site, "data:")) or faults.append(request.url))
+        return opened[key]
+
+    return tab, faults
+
+
+@pytest.fixture
+def open_page(tabs, site):
+    """Opens pages. Afterwards none may have had a script error, a dialog, a refused load or a request elsewhere."""
+    tab, faults = tabs
+    faults.clear()
+
     def opened(path, **options):
-        windows.append(confined(browser, site, **options))
-        page = windows[-1].new_page()
-        page.on("pageerror", faults.append)
-        page.on("console", note_console)
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda request: request.url.startswith((site, "data:")) or faults.append(request.url))
+        page = tab(**options)
         page.goto(site + path)
         return page
 
     yield opened
-    for window in windows:
-        window.close()
     assert faults == []

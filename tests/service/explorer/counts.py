@@ -15,12 +15,16 @@ import httpx
 
 from computekg.ontology.kinds import FACILITY_KINDS
 from computekg.service.explorer.routes import PAGES
+from tests.service.explorer.pages import reported, with_progress
 
 _VOID = ("input", "meta", "link", "img", "br", "hr")
 _LISTS = ("/facilities", "/totals", "/quality", "/impact", "/dependencies", "/components", "/services", "/query")
 _NUMBER = "([0-9][0-9,]*)"
 _IN_A_LINK = re.compile(rf"^(?:List all |All )?{_NUMBER}(?: [^%]*)?$|\({_NUMBER}\)")
 _COUNT_HEADINGS = ("Facilities", "Facilities affected")
+# Parsing is most of a crawl's cost. No count is in these, and no list's size in a row other than the total.
+_IDLE = re.compile(r"<(svg|select|footer)\b.*?</\1>|<nav aria-label=.Sections.*?</nav>", re.DOTALL)
+_PLAIN_ROWS = re.compile(r"<tr>\s*<td.*?</tr>", re.DOTALL)
 _GROUPINGS = ("country", "owner", "user", "sector", "certainty", "status", "accelerator", "vendor")
 _FILTERS = (
     *("", "&as_of=2024", "&current=any", "&country=US", "&owner=Microsoft", "&owner=OpenAI", "&status=planned"),
@@ -123,9 +127,10 @@ class Crawl:
     def __init__(self, client):
         self._client = client
 
-    def _main(self, address):
+    def _main(self, address, rows=True):
         response = self._client.get(address, headers={"accept": "text/html"})
-        return _Tree(response.text).main if response.status_code == 200 else None
+        html = _IDLE.sub("", response.text if rows else _PLAIN_ROWS.sub("", response.text))
+        return _Tree(html).main if response.status_code == 200 else None
 
     def pages(self, most=None, seed=0):
         """Every page, and the totals, lists and entities; with `most`, a sample of each."""
@@ -153,7 +158,7 @@ class Crawl:
 
     def fault(self, count):
         """None if it leads to a list of that size, or to one that says why it has another."""
-        main = self._main(count.href)
+        main = self._main(count.href, rows=False)
         if main is None:
             return f"{count} leads to an error"
         sizes = _sizes(main)
@@ -164,11 +169,8 @@ class Crawl:
 if __name__ == "__main__":
     with httpx.Client(base_url=sys.argv[1], timeout=120, follow_redirects=True) as service:
         crawl = Crawl(service)
-        every = crawl.counts(everywhere := crawl.pages())
-        print(f"{len(every):,} counts on {len(everywhere):,} pages", flush=True)
-        wrong = 0
-        for done, fault in enumerate(map(crawl.fault, every), 1):
-            wrong += bool(fault)
-            if fault or not done % 250 or done == len(every):
-                print(fault or "", f"{done:,} followed, {wrong:,} wrong", flush=True)
+        everywhere = crawl.pages()
+        every = crawl.counts(with_progress(everywhere, "pages"))
+        wrong = reported(map(crawl.fault, with_progress(every, "counts")))
+    print(f"{wrong:,} of {len(every):,} counts on {len(everywhere):,} pages are wrong.")
     sys.exit(bool(wrong))

@@ -1,5 +1,7 @@
 """An invented estate, and ways to read the explorer's pages without a browser."""
 
+import sys
+import time
 from html.parser import HTMLParser
 
 HOSTILE = """<img src=x onerror=alert(1)></title></svg><script>alert("2")</script> & 'co'"""
@@ -68,3 +70,21 @@ class Reader:
 
     def follow(self, href):
         return self.client.get(self.client.base_url.join(href))
+
+
+def with_progress(items, what):
+    start = told = time.monotonic()
+    for done, item in enumerate(items, 1):
+        yield item
+        if time.monotonic() > told + 30 or done == len(items):
+            told = time.monotonic()
+            print(f"{done:,} of {len(items):,} {what} in {told - start:.0f} s", file=sys.stderr, flush=True)
+
+
+def reported(faults):
+    """Prints each as it is found, and counts them."""
+    count = 0
+    for fault in filter(None, faults):
+        print(fault, flush=True)
+        count += 1
+    return count

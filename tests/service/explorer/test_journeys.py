@@ -6,12 +6,15 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from docs.screenshot import take_screenshot
-from tests.service.explorer.pages import HOSTILE
+from tests.service.explorer.pages import CROWD, HOSTILE
 
 pytestmark = pytest.mark.slow
 
 expect.set_options(timeout=30_000)
+
+# A table that the edge cuts would read 77 for 777.
+CUT_OFF = """[...document.querySelectorAll("html, .scroll:not(.drawing)")]
+    .filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.ariaLabel ?? box.tagName)"""
 
 
 def test_search_for_isambard_leads_to_its_path_to_tsmc(open_page):
@@ -24,7 +27,7 @@ def test_search_for_isambard_leads_to_its_path_to_tsmc(open_page):
     row = page.get_by_role("region", name="Suppliers").get_by_role("row", name=re.compile("^TSMC"))
     expect(row).to_contain_text(re.compile(r"runs on →\s+NVIDIA GH200.*fabricated by.*TSMC", re.DOTALL))
     row.get_by_role("link", name="why?").click()
-    expect(page.locator(".notice")).to_contain_text("dependsOn TSMC")
+    expect(page.locator(".notice")).to_contain_text("depends on TSMC")
     page.go_back()
     page.get_by_role("region", name="Dependency graph").get_by_role("link", name="TSMC", exact=True).click()
     expect(page.get_by_role("heading", level=1)).to_have_text("TSMC")
@@ -80,6 +83,42 @@ def test_a_sparql_example_runs_and_then_breaks_at_its_line(open_page, scripts):
     assert editor.input_value().splitlines() == lines
 
 
+@pytest.mark.parametrize("scripts", [True, False])
+def test_the_question_stays_while_paging_and_a_new_text_starts_afresh(open_page, scripts):
+    page = open_page("/query?example=largest-facilities", java_script_enabled=scripts)
+    page.get_by_label("Only facilities in these countries").fill("Norway")
+    page.get_by_role("button", name="Ask").click()
+    page.wait_for_url(re.compile("country=Norway"))
+    page.get_by_role("button", name="Next").click()
+    expect(page.locator(".pager")).to_contain_text(f"101–200 of {CROWD}")
+    expect(page.locator(".heading")).to_contain_text(
+        re.compile(r"Which current facilities are the largest\?.*not a census", re.DOTALL)
+    )
+    expect(page).to_have_url(re.compile(r"\?example=largest-facilities&.*country=Norway&offset=100$"))
+    page.get_by_role("textbox", name="Query").fill("SELECT ?c { ?c a ckg:Cluster }")
+    page.get_by_role("button", name="Next").click()
+    expect(page.locator(".pager")).to_contain_text("1–100 of")
+    expect(page.get_by_role("heading", level=1)).to_have_text("SPARQL")
+
+
+def test_a_download_is_of_the_text_in_the_box_at_any_length(open_page):
+    page = open_page("/query?example=largest-facilities", java_script_enabled=False)
+    text = f'# {"x" * 70_000}\nSELECT ?a ?b {{ VALUES (?a ?b) {{ ("=1+1" -2) (id:tsmc UNDEF) }} }}'
+    page.get_by_role("textbox", name="Query").fill(text)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download CSV").click()
+    assert download.value.suggested_filename == "query.csv"
+    rows = list(csv.reader(download.value.path().read_text().splitlines()))
+    assert rows == [["a", "b"], ["'=1+1", "-2"], ["https://w3id.org/computekg/id/tsmc", ""]]
+
+
+def test_a_running_query_shows_it(open_page):
+    page = open_page("/query")
+    page.evaluate("addEventListener('submit', (event) => event.preventDefault())")  # As if the reply never came.
+    page.get_by_role("button", name="Run").click()
+    expect(page.locator("#running")).to_have_text(re.compile(r"Running… \d+ s"))
+
+
 def test_a_query_too_long_for_an_address_is_posted_and_paged(open_page):
     page = open_page("/query")
     page.get_by_role("textbox", name="Query").fill(f"# {'x' * 70_000}\nSELECT ?c {{ ?c a ckg:Cluster }}")
@@ -103,16 +142,11 @@ def test_pages_fit_a_phone_and_follow_dark(open_page, site):
     light = page.evaluate(paint)
     page.emulate_media(color_scheme="dark")
     assert page.evaluate(paint) != light
-    for path in ("/", "/totals", "/id/Isambard-AI phase 2", "/impact?id=tsmc", "/compare?id=H100&id=B200", "/query"):
-        assert page.goto(site + path).ok
-        assert page.evaluate("document.documentElement.scrollWidth") == 360, path
+    paths = ("/totals", "/id/Isambard-AI phase 2", "/impact?id=tsmc", "/compare?id=H100&id=B200&id=Hive", "/quality")
+    for path in ("/", *paths, "/query"):
+        assert path == "/" or page.goto(site + path).ok
+        assert page.evaluate(CUT_OFF) == [], path
 
 
 def test_the_api_docs_render_offline(open_page):
     expect(open_page("/docs").locator(".opblock-summary-path[data-path='/api/v1/facilities']")).to_be_visible()
-
-
-def test_the_readme_picture_is_made_and_small(browser, tmp_path):
-    take_screenshot(browser, picture := tmp_path / "explorer.png")
-    assert picture.read_bytes().startswith(b"\x89PNG")
-    assert 30_000 < picture.stat().st_size < 250_000

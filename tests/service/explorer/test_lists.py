@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from computekg.service.explorer.wording import in_plain_words
+from computekg.service.explorer.wording import in_plain_words, labels_by_name
 from tests.service.explorer.pages import CROWD, Html
 
 pytestmark = pytest.mark.slow
@@ -76,7 +76,13 @@ def test_a_term_of_the_named_graphs_shows_its_uses(read, term):
 
 @pytest.mark.parametrize(
     "path",
-    ["/quality", "/facilities?min_cores=1", "/terms/ckg:Site", "/estimate?flop=1e20&accelerator=H100&count=1,000"],
+    [
+        "/quality",
+        "/why?subject=B200&relation=hasPart&object=B200",
+        "/facilities?min_cores=1",
+        "/terms/ckg:Site",
+        "/estimate?flop=1e20&accelerator=H100&count=1,000",
+    ],
 )
 def test_sentences_name_no_field_or_property_by_its_code(read, path):
     page = read(path)
@@ -85,9 +91,9 @@ def test_sentences_name_no_field_or_property_by_its_code(read, path):
 
 
 def test_what_a_message_quotes_stays_as_it_is():
-    labels = {"urn:x#hasGPUCount": "GPU count", "urn:x#runsOn": "runs on"}
-    text = "Its owner's hasGPUCount, runsOn and fp4_tflops in gpu_count.csv, not 'power_mw' or xAI."
-    plain = "Its owner's GPU count, “runs on” and dense FP4 in gpu_count.csv, not 'power_mw' or xAI."
+    labels = labels_by_name({"urn:x#hasGPUCount": "GPU count", "urn:x#runsOn": "runs on"})
+    text = "Its owner's hasGPUCount, runsOn and fp4_tflops in gpu_count.csv, not 'power_mw' or xAI, on 2025-07-02."
+    plain = "Its owner's GPU count, “runs on” and dense FP4 in gpu_count.csv, not 'power_mw' or xAI, on 2 Jul 2025."
     assert in_plain_words(text, labels) == plain
 
 

@@ -10,6 +10,7 @@ import httpx
 import pytest
 
 from computekg.service.explorer.routes import PAGES
+from computekg.service.explorer.wording import in_plain_words
 from tests.needs import CHECKOUT
 from tests.service.explorer.pages import CROWD, HOSTILE, Html, Reader
 from tests.serving import serving
@@ -74,8 +75,9 @@ def test_an_empty_store_has_every_page_and_says_how_to_fill_it(shared_store):
 def test_a_total_shows_rests_figure_with_its_coverage(read):
     reply = read.client.get("/api/v1/totals", params={"by": "country"}).json()
     text = read("/totals").text
-    assert f"{reply['sum']['gpu_count']:,} unknown for {reply['sum']['missing']['gpu_count']}" in text
-    assert reply["coverage"]["note"] in text
+    total, lacking = reply["sum"]["gpu_count"], reply["sum"]["missing"]["gpu_count"]
+    assert f"{total:,} (195,136 model-labelled) unknown for {lacking}" in text
+    assert in_plain_words(reply["coverage"]["note"], {}) in text
     assert f"{reply['coverage']['other_kinds']['site']['count']} sites" in text
 
 

@@ -7,6 +7,8 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from computekg.service.explorer.wording import in_plain_words
+from tests.service.explorer.counts import Count, Crawl
 from tests.service.explorer.pages import Html, Reader
 from tests.service.explorer.why_links import fault, pages_with_paths, paths_on
 from tests.serving import serving
@@ -23,9 +25,14 @@ def site(full_store):
 
 
 @pytest.fixture(scope="module")
-def read(site):
+def client(site):
     with httpx.Client(base_url=site, timeout=60, follow_redirects=True) as client:
-        yield Reader(client)
+        yield client
+
+
+@pytest.fixture(scope="module")
+def read(client):
+    return Reader(client)
 
 
 def test_the_home_page_leads_with_the_stock_and_dates_its_samples(read):
@@ -55,7 +62,7 @@ def test_a_chart_follows_the_grouping_and_the_dates(read):
     assert len(lines) == 6
     caution = read.client.get("/api/v1/series?kind=site&by=user&from=2022&step=quarter").json()["coverage"]["note"]
     shown = read("/totals", kind="site", by="user").text
-    assert [sentence for sentence in caution.split(". ") if sentence not in shown] == []
+    assert [sentence for sentence in in_plain_words(caution, {}).split(". ") if sentence not in shown] == []
     assert "Chart from: should be a date" in read("/totals", **{"from": "soon"}).text
 
 
@@ -71,6 +78,19 @@ def test_projections_and_doubts_are_marked_where_the_figure_is(read):
     assert marked in read("/facilities", kind="site", user="OpenAI").text
     assert marked in read(f"/id/{doubted['id']}").text.partition("Facts")[0]
     assert marked in read("/compare", id=[doubted["id"], rows[0]["id"]]).text
+
+
+def test_a_sum_says_what_it_owes_to_model_labelled_links(read):
+    whole, sourced = (
+        read.client.get(f"/api/v1/impact/tsmc?kind=site&evidence={evidence}").json() for evidence in ("any", "sourced")
+    )
+    count, kept = whole["affected"]["count"], sourced["affected"]["count"]
+    assert f"{count} ({count - kept} model-labelled)" in read("/id/tsmc").text
+    share = sourced["supply"]["lost"]["h100_equivalents"] / sourced["supply"]["total"]["h100_equivalents"]
+    ranking = read("/chokepoints", kind="site").text
+    assert f"TSMC Organisation 86.6% ({share:.1%} on sourced links)" in ranking
+    assert re.search(r"CUDA Technology \S+ \(all model-labelled\)", ranking)
+    assert "Entergy model-labelled" not in read("/id/site-meta-hyperion").text
 
 
 def test_a_buildout_sets_what_is_built_against_its_pledge(read):
@@ -95,7 +115,7 @@ def test_a_sample_of_why_links_confirms_the_paths_beside_them(read):
         "/impact?id=Taiwan&kind=site&as_of=2028&since=2026-08-07",
         "/impact?id=Micron&also=SK+Hynix&also=Samsung",
     ]
-    found = [list(paths_on(read(address))) for address in addresses]
+    found = [list(paths_on(read.client, address)) for address in addresses]
     sample = [shown for paths in found for shown in chance.sample(paths, min(4, len(paths)))]
     assert len(sample) > 60
     assert list(filter(None, (fault(read.client, shown) for shown in sample))) == []
@@ -121,3 +141,48 @@ def test_a_what_if_on_the_sites(open_page, read):
     expect(facts).to_contain_text("TSMC based in Taiwan")
     facts.get_by_role("link", name="epoch-data-centers").click()
     expect(page).to_have_url(re.compile("/sources#source-epoch-data-centers$"))
+
+
+def test_a_sample_of_each_sort_of_count_leads_to_as_many(client):
+    crawl, by_sort, chance = Crawl(client), {}, random.Random(17)
+    for count in crawl.counts([*crawl.pages(most=1), "/totals?by=accelerator", "/id/nvidia"]):
+        by_sort.setdefault(count.sort, []).append(count)
+    assert {"totals", "facilities", "quality", "terms", "id", "chokepoints"} <= {sort[0] for sort in by_sort}
+    sample = [count for counts in by_sort.values() for count in chance.sample(counts, min(2, len(counts)))]
+    assert [*filter(None, map(crawl.fault, sample))] == []
+
+
+def test_the_crawl_tells_a_family_from_its_row_in_the_totals(client):
+    crawl = Crawl(client)
+    (row,) = (c for c in crawl.counts(["/totals?by=accelerator&kind=cluster"]) if c.href.endswith("nvidia-a100"))
+    assert (row.number, crawl.fault(row)) == (67, None)
+    assert crawl.fault(Count("", 67, "/facilities?kind=cluster&accelerator=A100"))
+
+
+def test_what_seemed_empty_is_not(read):
+    assert "of 171" in read("/facilities", kind="cluster", status="planned").text
+    owned = read("/facilities", kind="site", owner="OpenAI")
+    assert "OpenAI Stargate Abilene" in read(owned.href("19 sites")).text
+    planned = read("/id/site-meta-hyperion").text
+    assert "No source names" not in planned
+    assert "Projected for it: NVIDIA" in planned
+    assert "projected 2,262 MW by 1 Jan 2028" in planned
+
+
+def test_the_current_clusters_without_power_are_those_that_the_total_lacks(client):
+    gaps = client.get("/api/v1/checks?severity=gap&property=power_mw&kind=cluster&current=true").json()
+    assert gaps["total"] == client.get("/api/v1/totals").json()["sum"]["missing"]["power_mw"] == 60
+
+
+@pytest.mark.parametrize(
+    ("q", "first"),
+    [
+        ("Isambard", "Isambard-AI phase 2"),
+        ("GPT4", "GPT-4 ("),
+        ("Frontier supercomputer", "Frontier"),
+        ("B200 chip", "NVIDIA B200"),
+        ("Fairwater data center", "Microsoft Fairwater"),
+    ],
+)
+def test_search_puts_the_likely_one_first(client, q, first):
+    assert client.get("/api/v1/search", params={"q": q}).json()["items"][0]["name"].startswith(first)

@@ -1,14 +1,19 @@
 """Holds each "why?" link against the path beside it. Run as a module with a server's address, it crawls them all."""
 
+import re
 import sys
+from html import unescape
 from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import parse_qs, unquote, urlencode, urlsplit
 
 import httpx
 
-from tests.service.explorer.pages import Reader
+from tests.service.explorer.pages import reported, with_progress
 
+# An HTML parser would take longer over these pages than the service takes to make them.
+_PATH = re.compile(r'<span class="path">((?:\s*<span class="step.*)+)\s*<a class="why" href="([^"]*)"')
+_HREF = re.compile(r'href="([^"]*)"')
 SETTINGS = (
     {"kind": "site"},
     {"kind": "cluster"},
@@ -28,18 +33,15 @@ class Shown(NamedTuple):
     model_labelled: bool
 
 
-def paths_on(page):
-    stops, labelled = [], False
-    for tag, own in page.elements:
-        styles = (own.get("class") or "").split()
-        if "path" in styles:
-            stops, labelled = [], False
-        elif "why" in styles:
-            query = urlsplit(own["href"]).query
-            yield Shown(query, (parse_qs(query)["subject"][0], *stops), labelled)
-        elif tag == "a":
-            stops.append(unquote(urlsplit(own["href"]).path.rpartition("/")[2]))
-        labelled = labelled or {"step", "labelled"} <= set(styles)
+def paths_on(client, address):
+    response = client.get(address, headers={"accept": "text/html"})
+    response.raise_for_status()
+    paths = _PATH.findall(response.text)
+    assert len(paths) == response.text.count(">why?<"), address
+    for steps, href in paths:
+        query = urlsplit(unescape(href)).query
+        stops = (unquote(urlsplit(unescape(stop)).path.rpartition("/")[2]) for stop in _HREF.findall(steps))
+        yield Shown(query, (parse_qs(query)["subject"][0], *stops), 'class="step labelled"' in steps)
 
 
 def fault(client, shown):
@@ -85,7 +87,7 @@ def pages_with_paths(client):
 if __name__ == "__main__":
     with httpx.Client(base_url=sys.argv[1], timeout=60) as opened:
         addresses = [address for listed in pages_with_paths(opened) for address in listed]
-        every = {shown for address in addresses for shown in paths_on(Reader(opened)(address))}
-        faults = list(filter(None, (fault(opened, shown) for shown in every)))
-    print(*faults, f"{len(faults)} of {len(every):,} links on {len(addresses):,} pages differ.", sep="\n")
-    sys.exit(bool(faults))
+        every = {shown for address in with_progress(addresses, "pages") for shown in paths_on(opened, address)}
+        wrong = reported(fault(opened, shown) for shown in with_progress(sorted(every), "links"))
+    print(f"{wrong:,} of {len(every):,} links on {len(addresses):,} pages differ.")
+    sys.exit(bool(wrong))
