@@ -83,9 +83,8 @@ def _with_versions_first(index: Index, text: str, nodes: Ints, scores: Floats) -
     if len(nodes) > _MOST_REREAD or not _VERSION.search(text):
         return scores
     wanted, names = "".join(words_of(text)), index.directory.names
-    return scores - _APART * np.array([wanted not in "".join(words_of(names[node])) for node in nodes.tolist()]) * (
-        scores < 1
-    )
+    apart = np.array([wanted not in "".join(words_of(names[node])) for node in nodes.tolist()], np.bool_)
+    return np.where(apart & (scores < 1), scores - _APART, scores)
 
 
 def _best_first(index: Index, nodes: Ints, scores: Floats, most: int) -> Ints:

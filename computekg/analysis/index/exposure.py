@@ -113,7 +113,8 @@ class Exposure:
     @property
     def unknown_shares(self) -> Floats:
         """Of each facility that is not affected, the share whose suppliers are not known."""
-        return self._doubtful[1].shares[0].round(9)
+        shares: Floats = self._doubtful[1].shares[0].round(9)
+        return shares
 
     @cached_property
     def verdicts(self) -> dict[str, Mask]:

@@ -1,6 +1,6 @@
 """The supply chain: the chokepoints, what something depends on, and why."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fastapi import Response
 
@@ -69,7 +69,7 @@ def chokepoints_page(visit: PageRequest) -> Response:
     return list_page(asked, title, lead, controls, columns, template="chokepoints", **evidence)
 
 
-def _on_sourced_links(asked: Answer[Chokepoints], reply: Chokepoints) -> dict[str, object]:
+def _on_sourced_links(asked: Answer[Chokepoints], reply: Chokepoints) -> dict[str, Any]:
     """Each chokepoint's share on those; or, if only those were asked for, what that took from the usual leaders."""
     given = {**asked.given, "offset": None, "sort": None}
     sourced = ask(asked.visit, chokepoints, **{**given, "evidence": "sourced", "limit": MAX_LIMIT})
