@@ -36,7 +36,9 @@ def select(store):
 
 
 def test_check_gives_each_kind_of_gap_one_line(store):
-    gaps = [line.partition(" (")[0] for line in computekg(store, "check").stdout.splitlines() if line[:4] == "gap:"]
+    gaps = [
+        line.partition(" (epoch")[0] for line in computekg(store, "check").stdout.splitlines() if line[:4] == "gap:"
+    ]
     assert gaps == [
         "gap: 139 without GPU count [hasGPUCount]",
         "gap: 151 without power capacity (MW) [hasPowerCapacityMW]",

@@ -58,7 +58,7 @@ def test_one_cardinality_axiom_in_turtle_is_enforced_until_its_source_is_removed
     (gap,) = graph.check(property="ownedBy").items
     assert (gap.severity, gap.entity, gap.source, gap.row) == ("gap", "cluster-south", "clusters", 3)
     shared = written(tmp_path, "shared.csv", "name,owner\nJoint,Acme; Zenith\n")
-    with pytest.raises(ComputekgError, match=r"Joint has 2 values of ownedBy.*Acme \(shared, row 2\) and Zenith"):
+    with pytest.raises(ComputekgError, match=r"Joint has 2 values of “owned by”.*Acme \(shared, row 2\) and Zenith"):
         graph.ingest(shared)
     graph.remove("policy")
     graph.ingest(shared)

@@ -98,7 +98,7 @@ def test_deleting_what_would_still_hold_is_refused_and_says_why(graph, statement
 
 
 def test_a_contradiction_in_a_later_operation_undoes_the_earlier_ones(graph):
-    with pytest.raises(RefusedError, match="2 values of hasGPUCount"):
+    with pytest.raises(RefusedError, match="2 values of GPU count"):
         graph.update(
             "INSERT DATA { id:acme rdfs:comment 'x' } ; INSERT DATA { id:cluster-beta infra:hasGPUCount 1, 2 }"
         )
