@@ -73,7 +73,8 @@ def mention_of(iri: str) -> Mention | None:
     if not is_row and not iri.startswith(NAME):
         return None
     path, _, part = iri.removeprefix(ROW if is_row else NAME).partition("#")
-    kind, name, key, place, *_ = *map(unquote, path.split("/")), "", "", ""
+    # Most names have no other escape than the space, and `unquote` is slow.
+    kind, name, key, place, *_ = *map(unquote, path.replace("%20", " ").split("/")), "", "", ""
     return Mention(kind, name, key, is_row, part, place) if kind in KINDS and name else None
 
 

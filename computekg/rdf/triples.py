@@ -46,8 +46,14 @@ class Graph:
             pairs[subject] = rest
 
     def update(self, triples: Iterable[Triple]) -> None:
-        for subject, predicate, value in triples:
-            self.add(subject, predicate, value)
+        by_predicate = self.by_predicate
+        for subject, predicate, value in triples:  # As `add`, whose call would cost as much as its work.
+            if (pairs := by_predicate.get(predicate)) is None:
+                by_predicate[predicate] = {subject: {value}}
+            elif (values := pairs.get(subject)) is None:
+                pairs[subject] = {value}
+            else:
+                values.add(value)
 
     def pairs(self, predicate: str) -> Mapping[str, Set[Term]]:
         """Each subject of the predicate, with its values."""
@@ -59,8 +65,10 @@ class Graph:
 
     def value(self, subject: str, predicate: str) -> Term | None:
         """One value, the same on every run, or None."""
-        values = self.objects(subject, predicate)
-        return min(values, key=ntriples) if len(values) > 1 else next(iter(values), None)
+        pairs = self.by_predicate.get(predicate)
+        if not (pairs and (values := pairs.get(subject))):
+            return None
+        return min(values, key=ntriples) if len(values) > 1 else next(iter(values))
 
     def text(self, subject: str, predicate: str) -> str | None:
         value = self.value(subject, predicate)

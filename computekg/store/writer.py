@@ -168,8 +168,11 @@ def prune(layout: Layout) -> None:
                 remove_unless_pinned(layout.snapshots / name)
         for commit_id in set(layout.commit_ids()) - {*history, *layout.snapshot_ids()}:
             layout.manifest(commit_id).unlink()
-        needed = {digest for commit_id in layout.commit_ids() for digest in read_commit(layout, commit_id).digests}
-        for digest in set(layout.table_digests()) - needed:
+        unneeded = set(layout.table_digests())
+        for commit_id in layout.commit_ids():
+            if unneeded:  # The manifests of a thousand sources are slow to read.
+                unneeded -= read_commit(layout, commit_id).digests
+        for digest in unneeded:
             layout.table(digest).unlink()
 
 

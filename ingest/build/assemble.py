@@ -16,7 +16,7 @@ from computekg.ingest.build.gpus import gpus
 from computekg.ingest.build.provenance import Provenance
 from computekg.ingest.build.resolve import Resolution, resolve
 from computekg.ingest.identity.identify import Identities, identify
-from computekg.ingest.identity.individuals import Vocabulary, is_axiom
+from computekg.ingest.identity.individuals import Vocabulary, axioms_among
 from computekg.ingest.identity.joined import give_way
 from computekg.ingest.identity.mentions import Mentions
 from computekg.ingest.identity.places import tell_apart
@@ -111,10 +111,11 @@ def reason(
     placed = list(places_in_totals(entities, graph))
     graph.update(placed)
     progress("Checking", 0, None)
+    losses = assembly.resolution.lost.items()
     found = chain(
         check(graph, axioms, provenance, limits),
         # A value that lost is checked too, or removing the source that beat it would be refused.
-        *(check_values(lost, axioms, provenance.of(claims)) for claims, lost in assembly.resolution.lost.items()),
+        *(check_values(lost, axioms, provenance.of(claims)) for claims, lost in losses if len(lost)),
         assembly.resolution.disagreements,
         assembly.resolution.corrections.doubts(graph),
         assembly.warnings,
@@ -159,7 +160,7 @@ def _by_precedence(record: Record) -> list[tuple[Source, list[Table]]]:
 def _users_axioms(sources: list[Mentions]) -> Iterator[Triple]:
     for mentions in sources:
         if mentions.source.tier is Tier.USER:
-            yield from filter(is_axiom, chain.from_iterable(mentions.statements))
+            yield from axioms_among(list(chain.from_iterable(mentions.statements)))
 
 
 def _merged_iris(identities: Identities) -> Iterator[Triple]:

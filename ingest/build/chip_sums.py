@@ -37,6 +37,7 @@ def uneven_chip_sums(graph: Graph, provenance: Provenance) -> Iterator[Finding]:
 
 def stale_equivalents(graph: Graph, provenance: Provenance) -> Iterator[Finding]:
     """H100 equivalents that a source worked out from chips which a user has since corrected."""
+    authors = [(place, c) for place, c in enumerate(provenance.claims) if c.graph.pairs(CKG.h100Equivalents)]
     for place, claims in enumerate(provenance.claims):
         if claims.source.tier is not Tier.USER:
             continue
@@ -44,8 +45,10 @@ def stale_equivalents(graph: Graph, provenance: Provenance) -> Iterator[Finding]
         stated |= {subject for subject, predicate, _ in claims.retracted if predicate in _CHIPS}
         for facility in stated & graph.pairs(CKG.h100Equivalents).keys():
             statement = facility, CKG.h100Equivalents, graph.value(facility, CKG.h100Equivalents) or ""
-            author = next((other for other in provenance.claims if statement in other.graph), None)
-            if author in provenance.claims[place + 1 :] and author and _chips_differ(author.graph, graph, facility):
+            if statement in claims.graph:
+                continue
+            rank, author = next(((n, other) for n, other in authors if statement in other.graph), (place, claims))
+            if rank > place and _chips_differ(author.graph, graph, facility):
                 yield provenance.finding(
                     Severity.WARNING,
                     facility,

@@ -70,8 +70,9 @@ class Claims:
         """What a node of the source's statements became."""
         return self._iris.get(node, node)
 
-    def names(self, node: str) -> bool:
-        return node in self._named or node in self.owners
+    def named(self) -> set[str]:
+        """The entities that it mentions, and their parts."""
+        return self._named | self.owners.keys()
 
     def describes(self, node: str) -> bool:
         return bool(self.graph.objects(self.owners.get(node, node), CKG.statedIn))
@@ -145,9 +146,11 @@ class Claims:
         table = table_iri(self.source, index)
         iri, add, same_as = self._iris.get, self.graph.add, OWL.sameAs
         is_users = self.source.tier is Tier.USER
-        for node, predicate, value in with_fitting_roles(statements, self._entity_of) if is_users else statements:
-            if predicate != same_as:
-                add(iri(node, node), predicate, iri(value, value) if isinstance(value, str) else value)
+        self.graph.update(
+            (iri(node, node), predicate, iri(value, value) if isinstance(value, str) else value)
+            for node, predicate, value in (with_fitting_roles(statements, self._entity_of) if is_users else statements)
+            if predicate != same_as
+        )
         if self.tables[index].edition_basis is EditionBasis.EDIT:
             edits = Graph((iri(s, s), p, iri(o, o) if isinstance(o, str) else o) for s, p, o in statements)
             self.edited.update(edits, (statement for _, statement in _reified(edits)))

@@ -33,10 +33,12 @@ def _drop_overruled(graph: Graph, provenance: Provenance) -> None:
     """A user who changes a facility's status, or gives it a successor, overrules what another source counts."""
     users = [claims for claims in provenance.claims if claims.source.tier is Tier.USER]
     for changed, verdict in _OVERRULES:
-        for facility in {facility for claims in users for facility in claims.graph.pairs(changed)}:
-            judge = next((claims for claims in provenance.claims if claims.graph.objects(facility, verdict)), None)
-            held = graph.objects(facility, changed)
-            if judge and judge not in users and judge.graph.objects(facility, changed) != held:
+        judges = {
+            facility: claims for claims in reversed(provenance.claims) for facility in claims.graph.pairs(verdict)
+        }
+        for facility in {facility for claims in users for facility in judges.keys() & claims.graph.pairs(changed)}:
+            judge, held = judges[facility], graph.objects(facility, changed)
+            if judge.source.tier is not Tier.USER and judge.graph.objects(facility, changed) != held:
                 graph.by_predicate[verdict].pop(facility, None)
 
 

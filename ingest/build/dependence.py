@@ -24,6 +24,8 @@ class _GraphReader:
     def __init__(self, graph: Graph, derived: Graph, provenance: Provenance) -> None:
         self._graph, self._derived, self._entities = graph, derived, provenance.entities
         self._users = [claims.graph for claims in provenance.claims if claims.source.tier is Tier.USER]
+        # The largest first, as most links are there.
+        self._users.sort(key=lambda own: -sum(map(len, own.by_predicate.values())))
         self._numbers: dict[str, int] = {}
         self.iris: list[str] = []
         self._members: dict[Term, list[str]] = {}
@@ -40,11 +42,13 @@ class _GraphReader:
 
     def _all(self, predicate: str) -> Iterator[tuple[str, Term]]:
         for subject, values in self._graph.pairs(predicate).items():
-            yield from ((subject, value) for value in (sorted(values, key=ntriples) if len(values) > 1 else values))
+            for value in sorted(values, key=ntriples) if len(values) > 1 else values:
+                yield subject, value
 
     def pairs(self, predicate: str) -> Iterable[tuple[str, Term]]:
         derived = self._derived.pairs(predicate)
-        return (pair for pair in self._all(predicate) if pair[1] not in derived.get(pair[0], ()))
+        pairs = self._all(predicate)
+        return (pair for pair in pairs if pair[1] not in derived.get(pair[0], ())) if derived else pairs
 
     def is_users(self, link: Link) -> bool:
         statement = link.statement(self.iris)

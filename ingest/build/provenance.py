@@ -22,6 +22,10 @@ class Provenance:
         self.entities = {entity.iri: entity for entity in entities}
         self._unnamed = Unnamed(claims)
         self._homes: dict[str, Origin | None] = {}
+        self._naming: dict[str, list[Claims]] = {}
+        for of_source in claims:
+            for node in of_source.named():
+                self._naming.setdefault(node, []).append(of_source)
         self._owners = {part: owner for of_source in claims for part, owner in of_source.owners.items()}
 
     def of(self, claims: Claims) -> "Provenance":
@@ -60,12 +64,18 @@ class Provenance:
         return self._homes[node]
 
     def _home(self, node: str) -> Origin | None:
-        naming = [c for c in self.claims if c.names(node) or (is_blank(node) and c.speaks_of(node))]
+        naming = self._claims_naming(node)
+        if is_blank(node):
+            naming = [claims for claims in self.claims if claims in naming or claims.speaks_of(node)]
         best = next((claims for claims in naming if claims.describes(node)), naming[0] if naming else None)
         return Origin(best.source.name, best.first_row(node)) if best else None
 
     def sources_naming(self, node: str) -> list[Source]:
-        return [claims.source for claims in self.claims if claims.names(node)]
+        return [claims.source for claims in self._claims_naming(node)]
+
+    def _claims_naming(self, node: str) -> list[Claims]:
+        naming = self._naming.get(node, [])
+        return naming if len(self.claims) > 1 else [claims for claims in naming if claims in self.claims]
 
     def finding(
         self,

@@ -1,7 +1,8 @@
 """Tells the individuals in plain RDF from its classes, properties and axioms."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
+from operator import itemgetter
 from typing import NamedTuple
 
 from computekg.ingest.statements import NAME, PART, ROW, name_iri
@@ -42,6 +43,12 @@ def is_axiom(triple: Triple) -> bool:
     if predicate == RDF.type:
         return isinstance(value, str) and value.startswith(_LANGUAGE) and value not in _PLAIN_TYPES
     return _is_axiom_predicate(predicate)
+
+
+def axioms_among(statements: Sequence[Triple]) -> list[Triple]:
+    """Few predicates can make one, and looking at each of them once is quick."""
+    telling = {RDF.type, *filter(_is_axiom_predicate, set(map(itemgetter(1), statements)))}
+    return [statement for statement in statements if statement[1] in telling and is_axiom(statement)]
 
 
 @cache

@@ -1,6 +1,6 @@
 """What one source speaks of: its rows, the names that it uses, and the individuals in its RDF."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -27,6 +27,10 @@ def blank_prefix(source: Source, table_number: int) -> str:
     return f"_:s{source.name.encode().hex()}t{table_number}-"
 
 
+def _names_among(terms: Iterable[Term]) -> set[str]:
+    return {term for term in terms if isinstance(term, str) and term.startswith(NAME)}
+
+
 class Mentions:
     def __init__(self, source: Source, tables: Sequence[Table]) -> None:
         self.source = source
@@ -45,6 +49,8 @@ class Mentions:
             for subject, predicate, _ in table.statements
             if predicate == typing and "#" not in subject and (mention := mention_of(subject)) and mention.is_row
         }
+        self.name_nodes: set[str] = set()
+        """The names in its tables, as they were read."""
         self.statements = [self._statements_of(table, number) for number, table in enumerate(tables)]
         """Each table's statements, with blank nodes of their own and without the aliases."""
         self.names: dict[str, Mention] = {}
@@ -60,8 +66,9 @@ class Mentions:
                 for statements in self.statements
             ]
             self.same_as += vocabulary.sole_members(chain.from_iterable(self.statements))
-        nodes = {node for statements in self.statements for node in set(chain.from_iterable(statements))}
-        named = (node for node in nodes if isinstance(node, str) and node.startswith(NAME))
+        named = self.name_nodes
+        if things or self.rows_meant:  # Both rewrite statements.
+            named = _names_among({term for table in self.statements for triple in table for term in triple})
         self.names = {node: mention for node in sorted(named) if (mention := mention_of(node))}
 
     def _statements_of(self, table: Table, number: int) -> list[Triple]:
@@ -69,7 +76,10 @@ class Mentions:
         terms = set(chain.from_iterable(table.statements))
         nodes = [term for term in terms if isinstance(term, str) and term not in self.rows]
         if any(map(self._missing_row, nodes)) or not terms.isdisjoint((CKG.aliasOf, OWL.sameAs)):
-            return list(self._usable(table, number))
+            usable = list(self._usable(table, number))
+            self.name_nodes |= _names_among(set(chain.from_iterable(usable)))
+            return usable
+        self.name_nodes |= _names_among(nodes)
         prefix = blank_prefix(self.source, number)
         own: dict[Term, str] = {node: prefix + node[2:] for node in nodes if node.startswith("_:")}
         return [

@@ -243,8 +243,7 @@ class _Links:
     def __init__(self, mentions: Mentions, estate: _Estate) -> None:
         self._mentions = mentions
         self._estate = estate
-        nodes = {node for s, _, o in chain.from_iterable(mentions.statements) for node in (s, o)}
-        self._unclear = {node for node in nodes if isinstance(node, str) and estate.needs_a_place(node)}
+        self._unclear = set(filter(estate.needs_a_place, mentions.name_nodes))
 
     def repoint(self) -> None:
         if self._unclear:

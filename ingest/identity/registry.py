@@ -163,9 +163,9 @@ class Registry:
 
     def matches(self, kind: str, name: str) -> list[Entity]:
         """The entities that fit the name best: by id, then by spelling, then by alias, then loosely."""
-        kinds = [kind]
-        if kind == ANY_KIND:
-            kinds = [each for each in KINDS if self.users.meaning(each, name)] or list(KINDS)
+        if kind != ANY_KIND:
+            return list(dict.fromkeys(next(filter(None, self._levels(kind, name)), ())))
+        kinds = [each for each in KINDS if self.users.meaning(each, name)] or list(KINDS)
         levels = zip(*(self._levels(each, name) for each in kinds), strict=True)
         for level in levels:
             if found := list(dict.fromkeys(entity for of_kind in level for entity in of_kind)):
@@ -189,8 +189,8 @@ class Registry:
         by_id = self._by_id.get(name)
         yield [by_id] if by_id and by_id.kind == kind else []
         yield self._by_spelling.get((kind, folded(name)), [])
-        name = self._proper_name(kind, name)
-        yield self._by_spelling.get((kind, folded(name)), [])
+        name, spelled = self._proper_name(kind, name), name
+        yield self._by_spelling.get((kind, folded(name)), []) if name != spelled else []
         alike = self._by_match.get((kind, match_key(kind, name)), [])
         yield [entity for entity in alike if not brands_clash(kind, entity.name, name)]
         by_id = self.with_id(name) or self._by_id.get(id_for(kind, name))
