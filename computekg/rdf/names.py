@@ -22,9 +22,10 @@ _CHIP_FILLERS = frozenset({*_BRANDS, "tesla", "gpu", "gpus"})
 _VARIANT = re.compile(r"\b(SXM\d?|PCI-?E|PCle|NVL\d*|HGX|DGXS?|OAM|Superchip|HBM\d\w?|\d+ ?GB?)\b", re.IGNORECASE)
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 _ACCENT = re.compile("[\u0300-\u036f\ufe00-\ufe0f\U000e0100-\U000e01ef]")  # And variation selectors.
-_SPACE_NOT_BETWEEN_DIGITS = re.compile(r"(?<!\d) | (?!\d)")
+_SPACE_NOT_BETWEEN_DIGITS = re.compile(r" (?!(?<=\d )\d)")
 
 
+@lru_cache(maxsize=1024)
 def folded(name: str) -> str:
     """The name in any letter case and spacing."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())

@@ -6,6 +6,7 @@ through a library's term objects, and equal terms share their memory.
 
 import re
 from collections.abc import Iterable, Iterator
+from io import BufferedIOBase, BytesIO
 from itertools import chain, islice, repeat
 
 from computekg.rdf.terms import RDF, XSD
@@ -13,7 +14,7 @@ from computekg.rdf.triples import Literal, Row, Term, Triple, ntriples
 
 _ESCAPE = re.compile(r"\\(.)")
 _ESCAPED = {"t": "\t", "n": "\n", "r": "\r"}
-_BLOCK_BYTES = 1 << 22
+_BLOCK_BYTES = 1 << 16  # Small enough to stay in the processor's cache.
 
 
 def batches(triples: Iterable[Triple], size: int) -> Iterator[list[Triple]]:
@@ -29,9 +30,10 @@ def write_lines(triples: Iterable[Triple], graph: str | None = None) -> str:
     return "".join([f"{written[s]} {written[p]} {written[o]}{end}" for s, p, o in triples])
 
 
-def read_triples(document: bytes) -> list[Triple]:
+def read_triples(document: bytes | BufferedIOBase) -> list[Triple]:
     """The inverse of `write_lines`. Unlike a general parser's, its literals keep their exact spelling."""
-    lines = chain.from_iterable(block.removesuffix(" .").split(" .\n") for block in _blocks(document, 0))
+    blocks = _blocks(BytesIO(document) if isinstance(document, bytes) else document)
+    lines = chain.from_iterable(block.removesuffix(" .").split(" .\n") for block in blocks)
     terms = map(_Read().__getitem__, chain.from_iterable(map(str.split, lines, repeat(" "), repeat(2))))
     return list(zip(terms, terms, terms, strict=True))  # type: ignore[arg-type]
 
@@ -39,18 +41,17 @@ def read_triples(document: bytes) -> list[Triple]:
 def read_rows(results: bytes) -> Iterator[Row]:
     """The rows of Oxigraph's tab-separated results."""
     term = _Read().__getitem__
-    header = results.index(b"\n")
+    file = BytesIO(results)
+    header = file.readline().strip()
     # Only "\n" ends a line: `splitlines` would also cut at separators that a literal may hold.
-    for line in chain.from_iterable(block.split("\n") for block in _blocks(results, header + 1)):
+    for line in chain.from_iterable(block.split("\n") for block in _blocks(file)):
         yield tuple(map(term, line.split("\t"))) if header else ()
 
 
-def _blocks(document: bytes, start: int) -> Iterator[str]:
+def _blocks(file: BufferedIOBase) -> Iterator[str]:
     """Whole lines, without the last one's end."""
-    while start < len(document):
-        end = document.find(b"\n", start + _BLOCK_BYTES) + 1 or len(document)
-        yield document[start : end - 1].decode()
-        start = end
+    while block := file.read(_BLOCK_BYTES):
+        yield (block + file.readline())[:-1].decode()
 
 
 class _Written(dict[Term, str]):

@@ -47,8 +47,13 @@ class NumberedGraph:
         by_predicate = {}
         if isinstance(triples, Graph):
             for predicate, pairs in triples.by_predicate.items():
-                subjects = np.repeat(numbering.of(pairs), np.fromiter(map(len, pairs.values()), np.int64))
-                by_predicate[predicate] = np.sort(subjects << _HALF | numbering.of(chain.from_iterable(pairs.values())))
+                subjects = numbering.of(pairs)
+                try:  # Most properties have one value, which spares a second walk over their sets.
+                    values = numbering.of([value for (value,) in pairs.values()])
+                except ValueError:
+                    values = numbering.of(chain.from_iterable(pairs.values()))
+                    subjects = np.repeat(subjects, np.fromiter(map(len, pairs.values()), np.int64))
+                by_predicate[predicate] = np.sort(subjects << _HALF | values)
         else:
             subjects, predicates, values = numbering.of(chain.from_iterable(triples)).reshape(-1, 3).T
             for number in _distinct(predicates).tolist():
@@ -155,7 +160,7 @@ class NumberedDataset(Mapping[str | None, NumberedGraph]):
                 arrays += graph.by_predicate.values()
         texts = [term if isinstance(term, str) else term[0] for term in terms]
         header = json.dumps({"texts": texts, "forms": list(forms), "graphs": parts}, separators=(",", ":"))
-        return b"%b\n%b" % (header.encode(), np.concatenate(arrays).astype("<i8").tobytes())
+        return b"".join([header.encode(), b"\n", *(np.ascontiguousarray(array, "<i8").data for array in arrays)])
 
     @classmethod
     def read(cls, path: Path, numbering: Numbering) -> "NumberedDataset":

@@ -40,6 +40,10 @@ class Source:
     licence: str | None = None
     url: str | None = None
 
+    def __hash__(self) -> int:
+        """A build looks a source up for every row, and a dataclass would hash all its fields each time."""
+        return hash(self.name)
+
 
 @dataclass(frozen=True)
 class Table:

@@ -6,6 +6,7 @@ import zlib
 from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
 from typing import overload
 
@@ -36,7 +37,7 @@ class StoredStatements(Sequence[Triple]):
             packed = self.path.read_bytes()
         if hashlib.sha256(packed).hexdigest() != self.digest:
             raise DamageError(self.path, ALTERED)
-        return read_triples(gzip.decompress(packed))
+        return read_triples(gzip.GzipFile(fileobj=BytesIO(packed)))
 
     def __len__(self) -> int:
         return self._length

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import product
+from itertools import compress, product
+from operator import itemgetter, not_
 from urllib.parse import quote
 
 from computekg.ingest.build.roles import with_fitting_roles
@@ -97,8 +98,9 @@ class Claims:
         return self._own_row(node) or self._naming_rows.get(node)
 
     def _own_row(self, node: str) -> int | None:
-        rows = self.graph.objects(node, CKG.row) or self.graph.objects(self.owners.get(node, node), CKG.row)
-        return min((int(row.text) for row in rows if isinstance(row, Literal) and row.text.isdecimal()), default=None)
+        numbered = self.graph.pairs(CKG.row)
+        rows = numbered.get(node) or numbered.get(self.owners.get(node, node), ())
+        return min([int(row.text) for row in rows if isinstance(row, Literal) and row.text.isdecimal()], default=None)
 
     @cached_property
     def _cited_rows(self) -> dict[Triple, int]:
@@ -119,10 +121,8 @@ class Claims:
         rows: dict[Term, int] = {}
         own_row = cache(self._own_row)
         for predicate, pairs in self.graph.by_predicate.items():
-            if all(map(rowless.isdisjoint, pairs.values())):
-                continue
-            for subject, values in pairs.items():
-                for value in values & rowless:
+            for subject in compress(pairs, map(not_, map(rowless.isdisjoint, pairs.values()))):
+                for value in pairs[subject] & rowless:
                     if row := self._cited_rows.get((subject, predicate, value)) or own_row(subject):
                         rows[value] = min(row, rows.get(value, row))
         return rows
@@ -154,7 +154,7 @@ class Claims:
         if self.tables[index].edition_basis is EditionBasis.EDIT:
             edits = Graph((iri(s, s), p, iri(o, o) if isinstance(o, str) else o) for s, p, o in statements)
             self.edited.update(edits, (statement for _, statement in _reified(edits)))
-        for node in {node for node, _, _ in statements}:
+        for node in set(map(itemgetter(0), statements)):
             if (entity := self._entity_of.get(node)) and self.source in entity.rows:
                 add(entity.iri, CKG.statedIn, table)
 

@@ -86,12 +86,14 @@ def places_in_totals(entities: list[Entity], graph: Graph) -> Iterator[Triple]:
     for predicate in (CKG.countsAs, CKG.countsUntil, CKG.includedIn):
         graph.by_predicate.pop(predicate, None)
     kinds = {entity.iri: entity.kind for entity in entities if entity.kind in FACILITY_KINDS}
+    names = {kind: Literal(kind) for kind in FACILITY_KINDS}
     successors = {iri: [str(later) for later in own] for iri, own in graph.pairs(CKG.supersededBy).items()}
     for iri, kind in kinds.items():
         if _counts_now(iri, graph):
-            yield iri, CKG.countsAs, Literal(kind)
-        parts = (str(part) for part in graph.objects(iri, INFRA.hasPart) if part != iri)
-        yield from ((part, CKG.includedIn, iri) for part in parts if kinds.get(part) == kind)
+            yield iri, CKG.countsAs, names[kind]
+        for part in map(str, graph.objects(iri, INFRA.hasPart)):
+            if part != iri and kinds.get(part) == kind:
+                yield part, CKG.includedIn, iri
         ends = [date_of(graph.value(iri, CKG.decommissionedOn))]
         for later in reachable([iri], successors) if iri in successors else ():
             if later != iri and kinds.get(later) == kind:

@@ -1,6 +1,7 @@
 """What follows from the resolved facts by the graph's own rules, and not by an axiom."""
 
 from collections.abc import Iterator
+from itertools import chain, repeat
 
 from computekg.ingest.build.counting import counted_in_buildouts, standing
 from computekg.ingest.build.dates import carried_forward
@@ -19,6 +20,7 @@ from computekg.rdf.terms import CKG, RDF, RDFS, SKOS, SUPPLIER_ROLES
 from computekg.rdf.triples import Graph, Literal, Triple, ntriples
 
 _SHARED_BY_FAMILY = (*(field.property for field in ACCELERATOR_FIELDS), CKG.acceleratorType, CKG.processNm)
+_KIND_NAMES = {kind: Literal(kind) for kind in KINDS}
 
 
 def derive(graph: Graph, identities: Identities, provenance: Provenance, ontology: Graph) -> Graph:
@@ -26,14 +28,13 @@ def derive(graph: Graph, identities: Identities, provenance: Provenance, ontolog
     derived = Graph()
 
     def add(triples: Iterator[Triple]) -> None:
-        for triple in triples:
-            if triple not in graph:
-                graph.add(*triple)
-                derived.add(*triple)
+        for subject, predicate, value in triples:
+            if value not in graph.objects(subject, predicate):
+                graph.add(subject, predicate, value)
+                derived.add(subject, predicate, value)
 
     entities = identities.registry.entities
-    for entity in entities:
-        add(_identity(entity, graph))
+    add(chain.from_iterable(map(_identity, entities, repeat(graph))))
     for of_class, members in ontology.pairs(CKG.soleMember).items():
         add((str(member), RDF.type, of_class) for member in members if member in provenance.entities)
     add((variant.iri, CKG.variantOf, family.iri) for variant, family in identities.families.items())
@@ -50,12 +51,14 @@ def derive(graph: Graph, identities: Identities, provenance: Provenance, ontolog
 def _identity(entity: Entity, graph: Graph) -> Iterator[Triple]:
     iri = entity.iri
     yield iri, CKG.id, Literal(entity.id)
-    yield iri, CKG.kind, Literal(entity.kind)
+    yield iri, CKG.kind, _KIND_NAMES[entity.kind]
     yield iri, RDFS.label, Literal(entity.name)
     if entity.kind != ANY_KIND or not graph.objects(iri, RDF.type):
         yield iri, RDF.type, KINDS[entity.kind]
-    yield from ((iri, SKOS.altLabel, literal(name)) for name in entity.names if name != entity.name)
-    yield from ((iri, CKG.formerId, Literal(former)) for former in entity.former_ids)
+    for name in entity.names - {entity.name}:
+        yield iri, SKOS.altLabel, literal(name)
+    for former in entity.former_ids:
+        yield iri, CKG.formerId, Literal(former)
     if entity.kind == "country" and (country := find_country(entity.id.removeprefix("country-"))):
         yield iri, CKG.isoCode, literal(country.code)
         yield iri, CKG.inEuropeanUnion, literal(country.in_eu)

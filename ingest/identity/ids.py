@@ -1,6 +1,7 @@
 """The ids made from names."""
 
 import hashlib
+from functools import lru_cache
 
 from computekg.ontology.kinds import KINDS
 from computekg.rdf.names import words_of
@@ -16,6 +17,7 @@ def slug(name: str) -> str:
     return "-".join(words_of(name)) or short_hash(name)
 
 
+@lru_cache(maxsize=1024)
 def id_for(kind: str, name: str, key: str = "") -> str:
     return _PREFIXES[kind] + slug(name) + (f"-{slug(key)}" if key else "")
 

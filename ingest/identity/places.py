@@ -44,6 +44,8 @@ class _Estate:
         self._key = cache(lambda kind, name: match_key(kind, aliases.meaning(kind, name) or name))
         self._rows: dict[tuple[Source, str], OwnRow] = {}
         self._with_id: dict[str, list[OwnRow]] = {}
+        self._unplaced: list[tuple[dict[str, OwnRow], list[list[Triple]]]] = []
+        """Most tables have no namesakes, so their places are read only once some are found."""
         for mentions in users:
             self._read(mentions)
         self._use_other_names()
@@ -62,7 +64,17 @@ class _Estate:
         }
         self._rows |= {(mentions.source, node): row for node, row in rows.items()}
         mentions.rows = {node: each._replace(place="") if each.place else each for node, each in mentions.rows.items()}
-        for subject, predicate, value in chain.from_iterable(mentions.statements):
+        self._unplaced.append((rows, mentions.statements))
+        naming = {CKG.inventoryId, SKOS.altLabel}
+        for subject, predicate, value in (each for table in mentions.statements for each in table if each[1] in naming):
+            if isinstance(value, Literal) and subject in rows:
+                if predicate == CKG.inventoryId:
+                    self._with_id.setdefault(value.text, []).append(rows[subject])
+                else:
+                    mentions.other_names.setdefault(subject, []).append(value.text)
+
+    def _read_places(self, rows: dict[str, OwnRow], statements: list[list[Triple]]) -> None:
+        for subject, predicate, value in chain.from_iterable(statements):
             if predicate == INFRA.hasPart:
                 if isinstance(value, str) and value in rows:
                     rows[value].wholes.append(subject)
@@ -71,10 +83,6 @@ class _Estate:
             elif isinstance(value, Literal):
                 if level := _OWN_PLACES.get(predicate):
                     row.places[level] = {match_key(ANY_KIND, value.text): value.text}
-                if predicate == CKG.inventoryId:
-                    self._with_id.setdefault(value.text, []).append(row)
-                elif predicate == SKOS.altLabel:
-                    mentions.other_names.setdefault(subject, []).append(value.text)
             elif predicate == CKG.hostedAt:
                 row.wholes.append(value)
             elif predicate == RDF.type:
@@ -128,6 +136,8 @@ class _Estate:
 
     def _namesakes(self, named: tuple[str, str]) -> Namesakes | None:
         """None while they are being sorted, which ends a cycle of parts."""
+        while self._unplaced:
+            self._read_places(*self._unplaced.pop())
         if named not in self._sorted and self._depth < _DEEPEST:
             self._sorted[named] = None
             self._depth += 1

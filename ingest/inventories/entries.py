@@ -4,17 +4,18 @@ An export means little alone: a cable names devices of another file, which may b
 become rows and links at each build. The classes' names and fields are part of the store format.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
-
-from pydantic import TypeAdapter
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from computekg.errors import InputError
 from computekg.rdf.terms import BASE
 from computekg.rdf.triples import Literal, Triple
 from computekg.store.record import Table
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
 
 _INVENTORY = BASE + "inventory/"
 
@@ -135,7 +136,11 @@ class NotReadError(InputError):
     """A file of one of these systems that holds nothing of use. In a folder it is only skipped."""
 
 
-_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
+@cache
+def _adapter(kind: type) -> "TypeAdapter[Any]":
+    from pydantic import TypeAdapter  # Slow to import, and most records have no inventory.
+
+    return TypeAdapter(kind)
 
 
 def statements_of(entries: Iterable[Entry]) -> list[Triple]:
