@@ -1,6 +1,7 @@
 """Pausing Python's garbage collector."""
 
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -19,3 +20,17 @@ def without_collection() -> Iterator[None]:
                 gc.freeze()
                 gc.unfreeze()
             gc.enable()
+
+
+class HiddenGarbage:
+    """The collector does not count what is made during a pause, so by itself it would never free the cycles there."""
+
+    def __init__(self) -> None:
+        self._blocks = 0
+
+    def collect_if_grown(self) -> None:
+        """If the heap has doubled since the first call or the last collection, so that the walks stay a small cost."""
+        if self._blocks and sys.getallocatedblocks() > 2 * self._blocks:
+            gc.collect()
+            self._blocks = 0
+        self._blocks = self._blocks or sys.getallocatedblocks()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rapidfuzz import process
 
-from computekg.collector import without_collection
+from computekg.collector import HiddenGarbage, without_collection
 from computekg.errors import InputError, NotFoundError, ParameterError, StaleError
 from computekg.export.backup import Backup
 from computekg.ingest.build.assemble import assemble, build
@@ -28,6 +28,7 @@ from computekg.store.tags import record_fingerprint
 from computekg.wording import counted
 
 _BUILT_IN = (Tier.CATALOGUE, Tier.MODEL_LABELLED)
+_EARLIER_BUILDS = HiddenGarbage()
 _UNPROVEN = (
     "This backup has contradictions. Either it was edited, which its format cannot show, or only this release's rules "
     "find them. `computekg check --severity contradiction` lists them, and `--strict` would refuse it."
@@ -218,6 +219,7 @@ class Committer:
 
     @contextmanager
     def _writing(self) -> Iterator[Writer]:
+        _EARLIER_BUILDS.collect_if_grown()
         with self._store.writer(progress=self._progress) as writer, without_collection():
             if self._expected and (current := self._store.current_id()) not in self._expected:
                 raise StaleError(

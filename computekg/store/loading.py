@@ -4,7 +4,6 @@ A small difference stays in RocksDB's write-ahead log, which a reader holds in m
 cost every lookup of a join a second search. Each commit writes that log anew, with every change since the last merge.
 """
 
-import shutil
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -21,10 +20,10 @@ from computekg.progress import Progress
 from computekg.rdf.ntriples import write_lines
 from computekg.rdf.triples import to_oxigraph
 from computekg.store.backend import Dataset
-from computekg.store.disk import checksum, link_or_copy, read_sealed, sealed, sync
+from computekg.store.disk import checksum, read_sealed, sealed, sync
 from computekg.store.numbered import NumberedDataset, Numbering
 from computekg.store.rules import rules_version
-from computekg.store.snapshots import DATABASE, INVENTORY, MANIFEST_COPY, NUMBERED, altered_files
+from computekg.store.snapshots import DATABASE, INVENTORY, MANIFEST_COPY, NUMBERED, altered_files, copy_database
 
 _ADDED = "added.nq"
 _REMOVED = "removed.nq"
@@ -139,15 +138,14 @@ def _load(path: Path, graphs: NumberedDataset, progress: Progress) -> None:
 
     _write(path, load)
     if overlaps:
-        _merge(path, compress=True)
+        _merge(path)
 
 
-def _merge(path: Path, compress: bool) -> None:
-    if compress:
-        from computekg.store.compaction import compact
+def _merge(path: Path) -> None:
+    from computekg.store.compaction import compact
 
-        compact(path)
-    _write(path, ox.Store.optimize)
+    compact(path)
+    _write(path, ox.Store.optimize)  # Only the table of strings is left.
 
 
 def _quads(lines: str) -> Iterator[ox.Quad]:
@@ -162,15 +160,8 @@ def _patched(folder: Path, graphs: NumberedDataset, previous: Previous, progress
     if patch is None:
         return None
     progress("Storing the changes", 0, None)
-    database, sums = folder / DATABASE, {}
-    database.mkdir()
-    for name, (_, digest) in inventory["files"].items():
-        # RocksDB never changes a table file, but it may append to its other files.
-        if name.endswith(".sst"):
-            link_or_copy(previous.folder / name, folder / name)
-            sums[name] = digest
-        elif name.startswith((f"{DATABASE}/CURRENT", f"{DATABASE}/MANIFEST")):
-            shutil.copyfile(previous.folder / name, folder / name)
+    database = folder / DATABASE
+    copy_database(previous.folder / DATABASE, database, with_log=False)
     named = {name for name, graph in graphs.items() if name and len(graph)}
     is_long = len(patch) > max(_FEW_QUADS, min(_LONGEST_LOG, _MOST_LOGGED * size))
 
@@ -184,10 +175,11 @@ def _patched(folder: Path, graphs: NumberedDataset, previous: Previous, progress
 
     applied, merge = _write(database, change)
     if merge:
-        _merge(database, compress=size > _BULK_BATCH)
+        _merge(database)
         return _Written(inventory["merged"] + len(applied))
     (folder / _ADDED).write_bytes("".join(sorted(applied.added)).encode())
     (folder / _REMOVED).write_bytes("".join(sorted(applied.removed)).encode())
+    sums = {name: digest for name, (_, digest) in inventory["files"].items() if name.endswith(".sst")}
     return _Written(inventory["merged"], sums)
 
 

@@ -1,6 +1,7 @@
 """Immutable Oxigraph databases: how one is opened and checked."""
 
 import os
+import shutil
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from computekg.rdf.ntriples import read_rows
 from computekg.rdf.terms import PREFIXES
 from computekg.rdf.triples import Row, Triple
 from computekg.store.commits import Commit, read_commit
-from computekg.store.disk import ALTERED, Damage, DamageError, checksum, read_sealed
+from computekg.store.disk import ALTERED, Damage, DamageError, checksum, link_or_copy, read_sealed
 from computekg.store.layout import Layout, commit_of
 from computekg.store.locks import pin
 from computekg.store.tags import Tag
@@ -100,6 +101,17 @@ def open_database(path: Path) -> ox.Store:
     """A snapshot's Oxigraph directory, which the caller or its parent process has pinned."""
     with database_faults(path):
         return ox.Store.read_only(str(path))
+
+
+def copy_database(path: Path, copy: Path, with_log: bool = True) -> None:
+    """A copy to write in. Oxigraph's own `backup` would leave out the log, and so the latest small commits."""
+    copy.mkdir()
+    for file in path.iterdir():
+        # RocksDB never changes a table file, but it may append to its other files.
+        if file.suffix == ".sst":
+            link_or_copy(file, copy / file.name)
+        elif file.name.startswith(("CURRENT", "MANIFEST")) or (with_log and file.suffix == ".log"):
+            shutil.copyfile(file, copy / file.name)
 
 
 @contextmanager

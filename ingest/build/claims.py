@@ -99,7 +99,7 @@ class Claims:
 
     def _own_row(self, node: str) -> int | None:
         numbered = self.graph.pairs(CKG.row)
-        rows = numbered.get(node) or numbered.get(self.owners.get(node, node), ())
+        rows = numbered.get(node) or numbered.get(self.owners.get(node, node)) or ()
         return min([int(row.text) for row in rows if isinstance(row, Literal) and row.text.isdecimal()], default=None)
 
     @cached_property

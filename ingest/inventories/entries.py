@@ -4,7 +4,7 @@ An export means little alone: a cable names devices of another file, which may b
 become rows and links at each build. The classes' names and fields are part of the store format.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -136,11 +136,13 @@ class NotReadError(InputError):
     """A file of one of these systems that holds nothing of use. In a folder it is only skipped."""
 
 
-@cache
-def _adapter(kind: type) -> "TypeAdapter[Any]":
+def _new_adapter(kind: type) -> "TypeAdapter[Any]":
     from pydantic import TypeAdapter  # Slow to import, and most records have no inventory.
 
     return TypeAdapter(kind)
+
+
+_adapter: Callable[[type], "TypeAdapter[Any]"] = cache(_new_adapter)
 
 
 def statements_of(entries: Iterable[Entry]) -> list[Triple]:

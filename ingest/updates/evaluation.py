@@ -22,7 +22,7 @@ from computekg.sparql.pool import QueryPool, refusal
 from computekg.sparql.query import Query
 from computekg.sparql.update import Manage, Modify, Operation, Pattern, Transfer, Variable, operations_of, term_of
 from computekg.store.backend import Snapshot
-from computekg.store.snapshots import LocalSnapshot, open_database
+from computekg.store.snapshots import LocalSnapshot, copy_database, open_database
 
 Solution = Mapping[str, Term]
 Statement = tuple[Triple, str | None]
@@ -156,7 +156,7 @@ class Evaluation:
             return self._draft
         if self._folder is None:
             self._folder = Path(tempfile.mkdtemp(prefix="update-", dir=self._scratch))
-            self._database.backup(self._folder / "database")
+            copy_database(self._snapshot.path, self._folder / "database")
         draft = ox.Store(self._folder / "database")
         for change in self._unapplied:
             if isinstance(change, str):

@@ -1,7 +1,13 @@
+import gc
+import sys
+
 import pytest
 
 import computekg
+from computekg.collector import HiddenGarbage
 from computekg.errors import ComputekgError, InputError, NotFoundError, StaleError
+from computekg.ingest import commit
+from computekg.ingest.build.claims import Claims
 from computekg.ingest.commit import Committer
 from computekg.progress import silent
 from computekg.store.local import LocalStore
@@ -39,6 +45,18 @@ def test_the_same_file_again_changes_nothing_its_edition_included(graph, ingest)
         assert again.commit is None
         assert [(table.outcome, str(table.edition)) for table in again.tables] == [("unchanged", "2025-01-01")]
     assert len(graph.log()) == 2
+
+
+def test_a_program_that_commits_again_and_again_frees_its_earlier_builds(ingest, monkeypatch):
+    def builds():
+        return sum(type(each) is Claims for each in gc.get_objects())
+
+    monkeypatch.setattr(commit, "_EARLIER_BUILDS", HiddenGarbage())
+    ingest("own.csv", "name,gpu_count\nAnnexe,1\n")
+    before, blocks = builds(), sys.getallocatedblocks()
+    monkeypatch.setattr(sys, "getallocatedblocks", lambda: 3 * blocks)
+    ingest("own.csv", "name,gpu_count\nAnnexe,2\n")
+    assert builds() <= before
 
 
 def test_a_new_edition_replaces_the_old_and_the_summary_speaks_of_fields(ingest):

@@ -12,8 +12,10 @@ from computekg.rdf.ntriples import read_rows, read_triples, write_lines
 from computekg.rdf.terms import CKG, GRAPH, ID, RDF, XSD
 from computekg.rdf.triples import Literal, from_oxigraph, to_oxigraph, triples_of
 from computekg.store.layout import names_in
+from computekg.store.local import LocalStore
 from computekg.store.remote.results import canonical
-from tests.store.invented import store_of
+from computekg.store.snapshots import copy_database, open_database
+from tests.store.invented import add, store_of
 
 texts = st.text() | st.text('"\\\t\n\r \x0b\x85\u2028@^<>.untb')
 numerals = st.from_regex(r"[+-]?[0-9]{0,3}\.?[0-9]{0,3}([eE][+-]?[0-9])?|true|false", fullmatch=True)
@@ -84,6 +86,16 @@ def test_rows_without_columns_or_values_are_still_rows(snapshot):
 def test_rows_may_cross_threads(snapshot):
     with ThreadPoolExecutor(1) as thread:
         assert len(thread.submit(list, snapshot.select("SELECT * { ?s ?p ?o }")).result()) == 2
+
+
+def test_a_copy_has_the_small_commits_that_oxigraphs_own_backup_leaves_out(tmp_path):
+    store = LocalStore(tmp_path / "store")
+    add(store, "first")
+    add(store, "second")
+    with store.open_snapshot() as opened:
+        open_database(opened.path).backup(tmp_path / "backup")
+        copy_database(opened.path, tmp_path / "copy")
+    assert [len(ox.Store(tmp_path / name)) for name in ("backup", "copy")] == [6, 12]
 
 
 def test_a_closed_snapshot_holds_no_files(tmp_path):
