@@ -72,10 +72,37 @@ def pack(root: object, outside: object, out: BinaryIO) -> None:
     _Packer(outside, out).pack(root)
 
 
+class _Addresses:
+    """Gives each object the next number when it first comes. A dict of millions would be half the index's own size."""
+
+    def __init__(self) -> None:
+        self._recent: dict[int, int] = defaultdict(count().__next__)
+        self._sorted = np.zeros(1, np.uintp)
+        self._numbers = np.zeros(1, np.int32)
+
+    def numbers(self, objects: list[object]) -> Numbers:
+        addresses = np.fromiter(map(id, objects), np.uintp, len(objects))
+        places = self._sorted.searchsorted(addresses)
+        numbers: Numbers = self._numbers.take(places, mode="clip")
+        is_recent = self._sorted.take(places, mode="clip") != addresses
+        numbers[is_recent] = np.fromiter(map(self._recent.__getitem__, addresses[is_recent].tolist()), np.int32)
+        if len(self._recent) > 10 * _BATCH:
+            self._settle()
+        return numbers
+
+    def _settle(self) -> None:
+        addresses, numbers = np.fromiter(self._recent, np.uintp), np.fromiter(self._recent.values(), np.int32)
+        order = addresses.argsort()
+        places = self._sorted.searchsorted(addresses[order])
+        self._sorted = np.insert(self._sorted, places, addresses[order])
+        self._numbers = np.insert(self._numbers, places, numbers[order])
+        self._recent.clear()
+
+
 class _Packer:
     def __init__(self, outside: object, out: BinaryIO) -> None:
         self._out = out
-        self._numbers: dict[int, int] = defaultdict(count().__next__)
+        self._addresses = _Addresses()
         self._objects: list[Any] = []
         self._constants = _constants()
         self._number([outside])
@@ -95,7 +122,7 @@ class _Packer:
         """Those that are new join the queue."""
         parts, remaining = [np.empty(0, np.int32)], iter(objects)
         while some := list(islice(remaining, 5 * _BATCH)):
-            numbers = np.fromiter(map(self._numbers.__getitem__, map(id, some)), np.int32, len(some))
+            numbers = self._addresses.numbers(some)
             highest = np.maximum.accumulate(np.concatenate(([len(self._objects) - 1], numbers[:-1])))
             self._objects += compress(some, (numbers > highest).tolist())
             parts.append(numbers)

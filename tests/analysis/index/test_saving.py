@@ -46,6 +46,13 @@ def test_values_come_back_equal_and_of_their_own_types():
     assert (back, list(map(type, back))) == (values, list(map(type, values)))
 
 
+def test_objects_stay_shared_across_many_batches(monkeypatch):
+    monkeypatch.setattr(packing, "_BATCH", 2)
+    parts = [[number] for number in range(200)]
+    first, second = round_trip([parts, parts[::-1]])
+    assert first == parts and all(one is other for one, other in zip(first, reversed(second), strict=True))
+
+
 def test_shared_objects_stay_shared_and_arrays_keep_their_use():
     links, shared = Links(ints([1, 0, 1]), ints([5, 6, 7])), []
     shared += [shared, links, links.of, links.of(1), read_only(np.ones((2, 3), np.bool_))]
