@@ -9,6 +9,7 @@ from computekg.analysis.questions import QUESTIONS, Question
 from computekg.analysis.replies import Reply
 from computekg.analysis.wording import field_words
 from computekg.ontology.kinds import FACILITY_KINDS, KINDS
+from computekg.ontology.labels import with_labels
 from computekg.service.explorer.answers import Answer
 from computekg.service.explorer.page_request import PageRequest
 from computekg.service.explorer.wording import FIELDS, sentence, spaced
@@ -104,7 +105,7 @@ def with_boxes(controls: Sequence[Control], given: Mapping[str, Sequence[str]], 
     complaint = problem.detail if problem else ""
     if label := next((control.label for control in controls if control.name == faulty), None):
         complaint = f"{sentence(label.removeprefix('Or '))}: {complaint.removeprefix(f'{faulty}: ')}"
-    return Form(boxes, complaint)
+    return Form(boxes, with_labels(complaint, {one.name: f"“{one.label}”" for one in controls}))
 
 
 def label_of(name: str, parameters: type[Parameters]) -> str:

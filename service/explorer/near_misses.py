@@ -1,8 +1,12 @@
 """Where to look when a question has no rows: the nearest questions that have some."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from operator import attrgetter
 from typing import Any, NamedTuple
 
+from computekg.analysis.answers.chokepoints import Chokepoints
+from computekg.analysis.answers.impact import Impact
+from computekg.analysis.answers.totals import Totals
 from computekg.analysis.parameters import FacilityFilters
 from computekg.errors import ComputekgError
 from computekg.ontology.kinds import FACILITY_KINDS
@@ -23,7 +27,9 @@ class NearMiss(NamedTuple):
 
 def near_misses(answer: Answer[Any]) -> list[NearMiss]:
     """Each differs from the question in one parameter."""
-    return [*_with_rows(answer, _wider(answer))]
+    # Totals have a row for each group, and the facilities are what is missed.
+    count = _facilities_in if answer.question.name == "totals" else attrgetter("total")
+    return [*_with_rows(answer, _wider(answer), count)]
 
 
 def used_by_owner(answer: Answer[Any]) -> list[NearMiss]:
@@ -32,7 +38,15 @@ def used_by_owner(answer: Answer[Any]) -> list[NearMiss]:
     if not (answer.reply and owners and isinstance(answer.params, FacilityFilters)) or answer.given.get("user"):
         return []
     swaps = ((kind, {"kind": kind, "owner": None, "user": owners, "in_total": None}) for kind in FACILITY_KINDS)
-    return [found._replace(words=kind_name(found.words, found.rows)) for found in _with_rows(answer, swaps)]
+    found = _with_rows(answer, swaps, attrgetter("total") if answer.question.name == "facilities" else _facilities_in)
+    return [one._replace(words=kind_name(one.words, one.rows)) for one in found]
+
+
+def _facilities_in(reply: Totals | Chokepoints | Impact) -> int:
+    """Those that its figures are of, which need not be its rows."""
+    if isinstance(reply, Impact):
+        return reply.affected.count + reply.other_suppliers.count + reply.unknown.count
+    return reply.sum.count
 
 
 def _wider(answer: Answer[Any]) -> Iterator[tuple[str, Mapping[str, object]]]:
@@ -47,12 +61,13 @@ def _wider(answer: Answer[Any]) -> Iterator[tuple[str, Mapping[str, object]]]:
         yield f"without the filter “{label_of(name, type(params))}”", {name: None}
 
 
-def _with_rows(answer: Answer[Any], changes: Iterator[tuple[str, Mapping[str, object]]]) -> Iterator[NearMiss]:
+def _with_rows(
+    answer: Answer[Any], changes: Iterator[tuple[str, Mapping[str, object]]], count: Callable[[Any], int]
+) -> Iterator[NearMiss]:
     for words, change in changes:
         try:
             reply: Any = answer.visit.session.ask(answer.question, {**answer.given, **change, "limit": 0, "sort": None})
         except ComputekgError:  # A filter need not suit another kind.
             continue
-        # Totals have a row for each group, and the facilities are what is missed.
-        if rows := reply.sum.count if answer.question.name == "totals" else reply.total:
+        if rows := count(reply):
             yield NearMiss(rows, words, answer.visit.here(**change, sort=None))

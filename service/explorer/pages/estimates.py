@@ -1,15 +1,18 @@
 """The forms of the three estimates."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from fastapi import Response
 
+from computekg.analysis.answers.accelerators import THROUGHPUTS
 from computekg.analysis.answers.estimates import LLAMA_3_MTBF_HOURS, Estimate, estimate_failures, estimate_scaling
-from computekg.analysis.answers.training import estimate_training
+from computekg.analysis.answers.training import Training, estimate_training
 from computekg.analysis.index.read_index import Index
+from computekg.analysis.wording import field_words
 from computekg.service.explorer import forms
 from computekg.service.explorer.answers import answer
+from computekg.service.explorer.caveats import is_labelled
 from computekg.service.explorer.columns import TableColumn
 from computekg.service.explorer.forms import Control
 from computekg.service.explorer.page_request import PageRequest
@@ -93,4 +96,19 @@ def scaling_page(visit: PageRequest) -> Response:
 def _page(visit: PageRequest, sheet: Sheet, *more: Control) -> Response:
     asked = answer(visit, sheet.function, wait=not visit.given)
     form = forms.form(asked, [*sheet.controls, *more])
-    return render(visit, "estimate", asked.status, answer=asked, sheet=sheet, form=form, links=asked.links())
+    labelled = list(_labelled(visit, asked.reply)) if asked.reply else []
+    return render(
+        visit, "estimate", asked.status, answer=asked, sheet=sheet, form=form, links=asked.links(), labelled=labelled
+    )
+
+
+def _labelled(visit: PageRequest, reply: Estimate) -> Iterator[str]:
+    """The model-labelled figures that went into it."""
+    facility = getattr(reply, "facility", None)
+    used = [(facility, "gpu_count")]
+    if isinstance(reply, Training):
+        throughput = next(field.name for field in THROUGHPUTS if field.name.startswith(f"{reply.precision}_"))
+        of_chips = [throughput, *(["tdp_w"] if reply.power_basis == "tdp" else [])]
+        used += [(visit.named(chips.accelerator_id), field) for chips in reply.chips for field in of_chips]
+        used += [(facility, "power_mw")] if reply.power_basis == "facility" else []
+    return (f"{row.name}'s {field_words(field)}" for row, field in used if row and is_labelled(visit, row, field))

@@ -32,6 +32,8 @@ class Moved(NamedTuple):
 def chokepoints_page(visit: PageRequest) -> Response:
     visit.open_on_leading_kind()
     of_components = visit.value("type").lower() == "component"
+    if not of_components:  # The form's type was changed, and its box for components came along.
+        visit.given.pop("component_type", None)
     own = visit.own_sources if of_components else []
     asked = answer(visit, chokepoints, limit=PAGE_SIZE, source=own or None)
     labels = {

@@ -18,9 +18,13 @@ from computekg.service.explorer.routes import PAGES
 from tests.service.explorer.pages import reported, with_progress
 
 _VOID = ("input", "meta", "link", "img", "br", "hr")
-_LISTS = ("/facilities", "/totals", "/quality", "/impact", "/dependencies", "/components", "/services", "/query")
+_LISTS = (
+    *("/facilities", "/totals", "/quality", "/impact", "/chokepoints"),
+    *("/dependencies", "/components", "/services", "/query"),
+)
 _NUMBER = "([0-9][0-9,]*)"
 _IN_A_LINK = re.compile(rf"^(?:List all |All )?{_NUMBER}(?: [^%]*)?$|\({_NUMBER}\)")
+_FACILITIES = re.compile(rf"{_NUMBER} (cluster|site|HPC system)s?")
 _COUNT_HEADINGS = ("Facilities", "Facilities affected")
 # Parsing is most of a crawl's cost. No count is in these, and no list's size in a row other than the total.
 _IDLE = re.compile(r"<(svg|select|footer)\b.*?</\1>|<nav aria-label=.Sections.*?</nav>", re.DOTALL)
@@ -38,6 +42,7 @@ class Count(NamedTuple):
     href: str
     is_part: bool = False
     """Whether the link says that its list has others too."""
+    of_facilities: bool = False
 
     @property
     def sort(self):
@@ -111,8 +116,10 @@ def _in_sentences(main):
     return [link for paragraph in main.iter("p") for link in paragraph.iter("a")]
 
 
-def _sizes(main):
+def _sizes(main, of_facilities):
     """What a page says that it lists: its rows, its total, or the part of its rows that a total counts."""
+    if of_facilities and (whole := main.find(".//*[@id='whole']")) is not None:
+        return {_number(_text(whole))}  # The rows are suppliers, and this is what their shares are of.
     pagers = (re.search(rf"(?:of |^){_NUMBER}(?: |$)", _text(pager[0])) for pager in _with_class(main, "pager"))
     sizes = {_number(found[1]) for found in pagers if found}
     sizes |= {_number(_text(cell)) for row, cell in _count_cells(main) if row.get("class") == "total"}
@@ -139,6 +146,7 @@ class Crawl:
         several = [
             *([f"/totals?by={by}&{one}" for one in asked] for by in _GROUPINGS),
             *([f"{path}?{one}" for one in asked] for path in ("/facilities", "/chokepoints")),
+            [f"/impact?id=tsmc&kind={kind}&verdict={v}" for kind in FACILITY_KINDS for v in ("affected", "unknown")],
             [f"/quality?kind={kind}&current={now}" for kind in FACILITY_KINDS for now in ("true", "false")],
             *(self._entities(kind) for kind in ("organization", "country", "buildout", "accelerator", "input", "site")),
         ]
@@ -153,7 +161,10 @@ class Crawl:
     def counts(self, pages):
         mains = ((page, self._main(page)) for page in pages)
         links = ((page, n, link) for page, main in mains if main is not None for n, link in _counts_in(main))
-        found = (Count(page, n, link.get("href"), "with its other" in _text(link)) for page, n, link in links)
+        found = (
+            Count(page, n, link.get("href"), "with its other" in _text(link), bool(_FACILITIES.fullmatch(_text(link))))
+            for page, n, link in links
+        )
         return list({count[1:]: count for count in found if count.number is not None}.values())
 
     def fault(self, count):
@@ -161,7 +172,7 @@ class Crawl:
         main = self._main(count.href, rows=False)
         if main is None:
             return f"{count} leads to an error"
-        sizes = _sizes(main)
+        sizes = _sizes(main, count.of_facilities)
         is_right = count.number in sizes or (count.is_part and count.number < max(sizes))
         return None if is_right else f"{count} leads to {sizes}"
 

@@ -173,3 +173,9 @@ def test_the_catalogues_sums_say_how_much_of_them_is_model_labelled(read):
     assert re.search(r"Innovation 1.2% .{,70} 5,448 \(all model-labelled\)", by_owner)
     assert re.search(r"United Kingdom 1.2% 1 unknown 5 5,448 unknown", read("/totals", at="before").text)
     assert "Oak Ridge NL Frontier model-labelled" in read("/facilities", at="before").text
+
+
+def test_an_estimate_says_which_of_its_figures_are_model_labelled(read):
+    assert "source: NVIDIA B200's dense BF16." in read("/estimate", flop="1e25", accelerator="B200", count=8).text
+    assert "Frontier's accelerators." in read("/estimate/failures", facility="Oak Ridge NL Frontier").text
+    assert "This rests on" not in read("/estimate", flop="1e25", accelerator="H100", count=8).text

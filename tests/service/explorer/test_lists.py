@@ -90,6 +90,10 @@ def test_sentences_name_no_field_or_property_by_its_code(read, path):
     assert re.findall(r"(?<![:#\w])(?:[a-z0-9]+_\w+|has[A-Z]\w+)", page.text) == []
 
 
+def test_a_complaint_names_another_box_by_its_label(read):
+    assert "Added after: it must not be later than “As of”" in read("/impact", id="tsmc", since=2030, as_of=2020).text
+
+
 def test_what_a_message_quotes_stays_as_it_is():
     labels = labels_by_name({"urn:x#hasGPUCount": "GPU count", "urn:x#runsOn": "runs on"})
     text = "Its owner's hasGPUCount, runsOn and fp4_tflops in gpu_count.csv, not 'power_mw' or xAI, on 2025-07-02."

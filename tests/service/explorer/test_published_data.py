@@ -163,6 +163,12 @@ def test_what_seemed_empty_is_not(read):
     assert "of 171" in read("/facilities", kind="cluster", status="planned").text
     owned = read("/facilities", kind="site", owner="OpenAI")
     assert "OpenAI Stargate Abilene" in read(owned.href("19 sites")).text
+    for path, asked in (("/chokepoints", {}), ("/impact", {"id": "tsmc"})):
+        assert re.search(
+            r"OpenAI runs on \d clusters? ; 19 sites", read(path, kind="site", owner="OpenAI", **asked).text
+        )
+    elsewhere = read("/impact", id="Frontier", kind="cluster").text.partition("What stops now")[0]
+    assert re.search("not proof of safety.* 1 among HPC systems", elsewhere)
     planned = read("/id/site-meta-hyperion").text
     assert "No source names" not in planned
     assert "Projected for it: NVIDIA" in planned
