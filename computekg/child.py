@@ -40,16 +40,14 @@ class ChildStoppedError(Exception):
 class Child:
     """Runs calls one at a time, with no network. Used by one thread at a time; only `kill` may come from another."""
 
-    def __init__(self, preload: str = "computekg", tunables: str = "") -> None:
-        """`preload` is a module that the child imports while it starts. `tunables` are glibc's; the user's own win."""
+    def __init__(self, preload: str = "computekg") -> None:
+        """`preload` is a module that the child imports while it starts."""
         self._ready = self._spent = False
         self._stderr = b""
         their_end, lifeline = os.pipe()
         self._cut_lifeline = weakref.finalize(self, os.close, lifeline)
         # Rust deadlocks if it runs out of memory while it prints a backtrace.
         environment = {"RUST_BACKTRACE": "0", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-        if tunables:
-            environment["GLIBC_TUNABLES"] = ":".join(filter(None, (tunables, os.environ.get("GLIBC_TUNABLES"))))
         try:
             # In a session of its own, so that Ctrl-C reaches only the parent, which then stops it.
             self._process = subprocess.Popen(

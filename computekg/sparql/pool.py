@@ -18,9 +18,6 @@ from computekg.store.snapshots import LocalSnapshot
 
 SHORTEST_PATIENCE = 10.0
 """Seconds that a query may wait for a worker, however short the time limit is."""
-# A lookup in the copy in memory follows pointers across the whole heap, and on huge pages costs half as much.
-# glibc asks for them only as its main arena grows, and the copy is made in a thread.
-_HUGE_PAGES = "glibc.malloc.hugetlb=1:glibc.malloc.arena_max=1"
 
 
 class RunsQueries(Protocol):
@@ -39,8 +36,8 @@ class PoolLoad(NamedTuple):
 
 
 class Worker(Child):
-    def __init__(self, is_lasting: bool = False) -> None:
-        super().__init__("computekg.sparql.worker", _HUGE_PAGES if is_lasting else "")
+    def __init__(self) -> None:
+        super().__init__("computekg.sparql.worker")
         self.directory: str | None = None
         """The database that the process keeps open."""
         self.outdated = False
@@ -80,7 +77,7 @@ class QueryPool:
         """Keep the workers ready from now on; otherwise each starts when it is needed."""
         with self._lock, suppress(ChildStoppedError):  # The first query tries again, and reports the cause.
             self._started = True
-            self._idle += [Worker(self._started) for _ in range(self._size - len(self._idle))]
+            self._idle += [Worker() for _ in range(self._size - len(self._idle))]
 
     def run(
         self, snapshot: Snapshot, query: Query, limits: Limits | None = None, keep_open: bool = True
@@ -200,14 +197,14 @@ class QueryPool:
         """The worker that last read this database; for a job that keeps nothing open, the one least in use."""
         self._replace_spent()
         if directory is None:
-            return self._idle.pop(0) if self._idle else Worker(self._started)
+            return self._idle.pop(0) if self._idle else Worker()
         suited = [each for kept in (None, directory) for each in self._idle if each.directory == kept]
         if suited:
             self._idle.remove(worker := suited[-1])
         else:
             if self._idle:
                 self._idle.pop(0).close()
-            worker = Worker(self._started)
+            worker = Worker()
         worker.directory = directory
         return worker
 
@@ -221,7 +218,7 @@ class QueryPool:
         if self._started and not self._closed:
             self._replaced += 1
             with suppress(ChildStoppedError):  # The next query tries again, and reports the cause.
-                self._idle.insert(0, Worker(self._started))
+                self._idle.insert(0, Worker())
 
     def _refuse_if_closed(self) -> None:
         if self._closed:
