@@ -1,7 +1,7 @@
 """Each source's statements once their subjects are identified."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import compress, product
 from operator import itemgetter, not_
 from urllib.parse import quote
@@ -98,9 +98,18 @@ class Claims:
         return self._own_row(node) or self._naming_rows.get(node)
 
     def _own_row(self, node: str) -> int | None:
-        numbered = self.graph.pairs(CKG.row)
-        rows = numbered.get(node) or numbered.get(self.owners.get(node, node)) or ()
-        return min([int(row.text) for row in rows if isinstance(row, Literal) and row.text.isdecimal()], default=None)
+        return self._rows.get(node if node in self._rows else self.owners.get(node, node))
+
+    @cached_property
+    def _rows(self) -> dict[str, int | None]:
+        """The first row of each node that states any."""
+        rows: dict[str, int | None] = dict.fromkeys(self.graph.pairs(CKG.row))
+        for node, values in self.graph.pairs(CKG.row).items():
+            for value in values:
+                if isinstance(value, Literal) and value.text.isdecimal():
+                    number, least = int(value.text), rows[node]
+                    rows[node] = number if least is None or number < least else least
+        return rows
 
     @cached_property
     def _cited_rows(self) -> dict[Triple, int]:
@@ -119,11 +128,10 @@ class Claims:
     def _naming_rows(self) -> dict[Term, int]:
         rowless = self._named - self.graph.pairs(CKG.row).keys()
         rows: dict[Term, int] = {}
-        own_row = cache(self._own_row)
         for predicate, pairs in self.graph.by_predicate.items():
             for subject in compress(pairs, map(not_, map(rowless.isdisjoint, pairs.values()))):
                 for value in pairs[subject] & rowless:
-                    if row := self._cited_rows.get((subject, predicate, value)) or own_row(subject):
+                    if row := self._cited_rows.get((subject, predicate, value)) or self._own_row(subject):
                         rows[value] = min(row, rows.get(value, row))
         return rows
 

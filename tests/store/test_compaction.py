@@ -1,4 +1,4 @@
-"""A graph too large for one batch of the bulk loader is merged with compression, and loses nothing by it."""
+"""A database is merged with compression, and loses nothing by it."""
 
 from itertools import product
 
