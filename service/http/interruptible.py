@@ -67,4 +67,5 @@ def _interrupt(thread: int) -> None:
 
 def _innermost_frame(thread: int) -> FrameType:
     """In one call into C, so that no other thread runs, and finishes a frame, while this one holds them all."""
-    return next(map(itemgetter(thread), iter(sys._current_frames, None)))
+    frame: FrameType = next(map(itemgetter(thread), iter(sys._current_frames, None)))
+    return frame
