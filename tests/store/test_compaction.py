@@ -9,8 +9,9 @@ from computekg.rdf.terms import GRAPH, ID
 from computekg.rdf.triples import Literal, to_oxigraph
 from computekg.store import loading
 from computekg.store.compaction import QUAD_INDEXES, compact
+from computekg.store.disk import read_sealed
 from computekg.store.local import LocalStore
-from computekg.store.snapshots import open_database
+from computekg.store.snapshots import INVENTORY, open_database
 from tests.store.invented import AWKWARD_TEXT, commit_graphs
 
 
@@ -42,7 +43,7 @@ def test_a_large_graph_is_whole_and_no_larger_after_its_load_and_after_a_merge(t
     monkeypatch.setattr(loading, "_BULK_BATCH", 100)
     monkeypatch.setattr(loading, "_FEW_QUADS", 0)
     store, sizes = LocalStore(tmp_path), []
-    for graphs in (dataset(0, 2000), dataset(100, 2100)):
+    for graphs, is_patched in ((dataset(0, 2000), False), (dataset(60, 2060), True)):
         commit_graphs(store, graphs)
         assert store.verify() == []
         with store.open_snapshot() as snapshot:
@@ -51,7 +52,7 @@ def test_a_large_graph_is_whole_and_no_larger_after_its_load_and_after_a_merge(t
                 assert len(found) == len(expected) and set(found) == expected
             assert not list(snapshot.path.glob("rocksdict*"))
             assert all("rocksdb_version=11." in file.read_text() for file in snapshot.path.glob("OPTIONS*"))
-            assert not (snapshot.folder / "added.nq").exists()
+            assert bool(read_sealed(snapshot.folder / INVENTORY)["merged"]) == is_patched
             sizes.append(table_bytes(snapshot.path))
     assert sizes[1] < 1.1 * sizes[0]
 
