@@ -86,8 +86,8 @@ class PageRequest:
 
     @property
     def is_starter(self) -> bool:
-        """Whether nothing is loaded but the starter catalogue, if that."""
-        return all(one.tier in (Tier.CATALOGUE, Tier.MODEL_LABELLED) for one in self.index.sources.by_name.values())
+        """Whether no public data set is loaded yet."""
+        return all(source.tier != Tier.PUBLIC for source in self.index.sources.by_name.values())
 
     @cached_property
     def has_estate(self) -> bool:

@@ -78,7 +78,9 @@ def _with_order(asked: Answer[Any], columns: Sequence[TableColumn]) -> Sequence[
 
 
 def facility_filters(visit: PageRequest) -> list[Control]:
-    return [forms.KIND, forms.country(visit), forms.OWNER, forms.USER, forms.ACCELERATOR, forms.AS_OF]
+    """With a choice of source once the user has one of their own."""
+    source = [forms.source(visit)] if visit.own_sources else []
+    return [forms.KIND, *source, forms.country(visit), forms.OWNER, forms.USER, forms.ACCELERATOR, forms.AS_OF]
 
 
 def facility_measures(visit: PageRequest) -> list[TableColumn]:

@@ -55,7 +55,7 @@ def chokepoints_page(visit: PageRequest) -> Response:
         forms.choice("type", "Type", forms.options(chokepoints, "type"), "All but components"),
         kind_control(visit, "service"),
         source._replace(choices={**(source.choices or {}), "": "Your own"}) if own else source,
-        *facility_filters(visit)[1:],
+        *(control for control in facility_filters(visit) if control.name not in ("kind", "source")),
         forms.EVIDENCE,
         measure,
     ]
