@@ -37,6 +37,8 @@ class Member(NamedTuple):
     is_target: bool
     inside: Mapping[str, int]
     """How many of its parts, at any depth, have each fate."""
+    status: str | None
+    """None while it is operational."""
 
 
 @dataclass
@@ -152,7 +154,9 @@ class EstateTree:
 
     def _member(self, node: int) -> Member:
         named, inside = self._index.directory.named(node), _in_order(self._inside.get(node, Counter()))
-        return Member(named, type_of_member(self._index, node), *self._fate(node), node in self._targets, inside)
+        status = losses(self._index).network.facts.statuses.get(node)
+        kind, is_target = type_of_member(self._index, node), node in self._targets
+        return Member(named, kind, *self._fate(node), is_target, inside, None if status == "operational" else status)
 
 
 def _fates(index: Index, scenario: Scenario) -> Iterator[tuple[int, tuple[str, float]]]:

@@ -22,11 +22,12 @@ expect.set_options(timeout=30_000)
 RACKS = MOST_LEAVES + 20
 BARN = "\n".join(
     [
-        "name,kind,part_of,gpu_count,powered_by",
-        "Barn,site,,,",
-        "Spur,feed,Barn,,",
-        *(f"Bay {n},rack,Barn,," for n in range(RACKS)),
-        *(f"sled-{n},node,Bay {n},8,{'Spur' if n >= RACKS - 3 else ''}" for n in range(RACKS)),
+        "name,kind,part_of,gpu_count,powered_by,status",
+        "Barn,site,,,,",
+        "Spur,feed,Barn,,,",
+        "Spare,pdu,Bay 0,,,offline",
+        *(f"Bay {n},rack,Barn,,," for n in range(RACKS)),
+        *(f"sled-{n},node,Bay {n},8,{'Spur' if n >= RACKS - 3 else ''}," for n in range(RACKS)),
     ]
 )
 
@@ -120,6 +121,7 @@ def test_of_a_crowd_the_worst_hit_are_drawn_and_the_rest_counted(read):
     assert f"Of {RACKS + 1 - 2 - MOST_LEAVES} more: 19 unknown" in page.text
     closed = next(cell for cell in page.all("a", "cell") if cell["title"].startswith(f"Bay {last}:"))
     assert _fates(Html(read.follow(closed["href"]))) == {f"sled-{last}": "stops"}
+    assert "Spare (offline)" in read("/impact", id="Spur", kind="site", source="barn", zoom="Bay 0").text
 
 
 def test_components_and_services_are_listed_with_the_hazards(read):
