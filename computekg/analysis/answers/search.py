@@ -21,7 +21,7 @@ Kind = Annotated[str, one_of(KINDS)]
 _MOST_TERMS = 8
 _WORD_LEFT_OUT = "No name has all of these words. The matches have all but one."
 _VERSION = re.compile(r"[a-zA-Z][ -]?[0-9]\b")
-_MOST_REREAD, _APART = 200, 0.005
+_MOST_REREAD, _APART = 200, 0.06
 
 
 class SearchParameters(Page):
