@@ -7,7 +7,8 @@ from weakref import WeakKeyDictionary
 
 from computekg.errors import ComputekgError, LimitError, StoreError
 from computekg.store.disk import Damage, DamageError
-from computekg.store.snapshots import LocalSnapshot, altered_files
+from computekg.store.inventory import altered_files
+from computekg.store.snapshots import LocalSnapshot
 
 _REST_PER_SECOND_OF_CHECKING = 20
 

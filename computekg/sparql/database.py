@@ -3,11 +3,13 @@
 import threading
 from contextlib import suppress
 from functools import cached_property, lru_cache
+from pathlib import Path
 
 import pyoxigraph as ox
 
 from computekg.rdf.terms import CKG, RDFS, SKOS
 from computekg.sparql.cures import sort_group
+from computekg.store.inventory import require_whole_logs
 
 _BYTES_A_TRIPLE = 450
 _BATCH = 10_000
@@ -21,6 +23,7 @@ class Database:
             self.disk = ox.Store.read_only(directory)
         except RuntimeError as corruption:
             raise OSError(corruption) from None
+        require_whole_logs(Path(directory))  # The snapshot may have been checked long before this worker started.
         self.memory: ox.Store | None = None
         self._loader: threading.Thread | None = None
         self._groups: dict[str, set[str]] = {}

@@ -12,7 +12,7 @@ QUAD_INDEXES = ("dspo", "dpos", "dosp", "gspo", "gpos", "gosp", "spog", "posg", 
 
 
 def compact(path: Path) -> None:
-    """On a closed, private database. RocksDB reports no failure of the merge itself, which then changes nothing."""
+    """On a closed, private database. A merge that meets a damaged file or a full disk changes nothing, in silence."""
     rewrite = rocksdict.CompactOptions()
     rewrite.set_bottommost_level_compaction(rocksdict.BottommostLevelCompaction.force_optimized())
     try:

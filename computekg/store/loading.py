@@ -21,9 +21,10 @@ from computekg.rdf.ntriples import write_lines
 from computekg.rdf.triples import to_oxigraph
 from computekg.store.backend import Dataset
 from computekg.store.disk import checksum, read_sealed, sealed, sync
+from computekg.store.inventory import INVENTORY, altered_files, checksums_of, rules_of
 from computekg.store.numbered import NumberedDataset, Numbering
 from computekg.store.rules import rules_version
-from computekg.store.snapshots import DATABASE, INVENTORY, MANIFEST_COPY, NUMBERED, altered_files, copy_database
+from computekg.store.snapshots import DATABASE, MANIFEST_COPY, NUMBERED, copy_database
 
 _ADDED = "added.nq"
 _REMOVED = "removed.nq"
@@ -51,7 +52,7 @@ class Previous:
     @classmethod
     def read(cls, folder: Path, numbering: Numbering) -> "Previous | None":
         with suppress(StoreError, OSError):
-            if read_sealed(folder / INVENTORY).get("rules") == rules_version() and not any(altered_files(folder)):
+            if rules_of(folder) == rules_version() and not any(altered_files(folder)):
                 return cls(folder, NumberedDataset.read(folder / NUMBERED, numbering))
         return None
 
@@ -71,8 +72,8 @@ class _Patch:
 class _Written:
     merged: int = 0
     """How many changes have been merged since the bulk load. Oxigraph never forgets their terms."""
-    checksums: dict[str, str] = field(default_factory=dict)
-    """Those that are known already."""
+    checksums: dict[Path, str] = field(default_factory=dict)
+    """Of the previous snapshot's table files. One that stays keeps its own, or damage to it would pass for whole."""
 
 
 def build_snapshot(
@@ -90,8 +91,9 @@ def build_snapshot(
     (folder / NUMBERED).write_bytes(graphs.to_bytes())
     (folder / MANIFEST_COPY).write_bytes(manifest)
     paths = sorted(folder.rglob("*"))
-    files = {str(path.relative_to(folder)): path for path in paths if path.is_file()}
-    sums = {name: [file.stat().st_size, written.checksums.get(name) or checksum(file)] for name, file in files.items()}
+    files = {path.relative_to(folder): path for path in paths if path.is_file()}
+    known = written.checksums
+    sums = {str(name): [file.stat().st_size, known.get(name) or checksum(file)] for name, file in files.items()}
     inventory = {"files": sums, "rules": rules_version(), "merged": written.merged}
     (folder / INVENTORY).write_bytes(sealed(inventory))
     for path in (*paths, folder / INVENTORY, folder):
@@ -155,8 +157,8 @@ def _quads(lines: str) -> Iterator[ox.Quad]:
 def _patched(folder: Path, graphs: NumberedDataset, previous: Previous, progress: Progress) -> _Written | None:
     """None, with nothing written, if a bulk load is better."""
     size = sum(map(len, graphs.values()))
-    inventory = read_sealed(previous.folder / INVENTORY)
-    patch = _patch(graphs, previous, most=max(_FEW_QUADS, _MOST_CHANGED * size) - inventory["merged"])
+    merged = read_sealed(previous.folder / INVENTORY)["merged"]
+    patch = _patch(graphs, previous, most=max(_FEW_QUADS, _MOST_CHANGED * size) - merged)
     if patch is None:
         return None
     progress("Storing the changes", 0, None)
@@ -176,11 +178,12 @@ def _patched(folder: Path, graphs: NumberedDataset, previous: Previous, progress
     applied, merge = _write(database, change)
     if merge:
         _merge(database)
-        return _Written(inventory["merged"] + len(applied))
-    (folder / _ADDED).write_bytes("".join(sorted(applied.added)).encode())
-    (folder / _REMOVED).write_bytes("".join(sorted(applied.removed)).encode())
-    sums = {name: digest for name, (_, digest) in inventory["files"].items() if name.endswith(".sst")}
-    return _Written(inventory["merged"], sums)
+        merged += len(applied)
+    else:
+        (folder / _ADDED).write_bytes("".join(sorted(applied.added)).encode())
+        (folder / _REMOVED).write_bytes("".join(sorted(applied.removed)).encode())
+    tables = {name: digest for name, digest in checksums_of(previous.folder).items() if name.suffix == ".sst"}
+    return _Written(merged, tables)
 
 
 def _patch(graphs: NumberedDataset, previous: Previous, most: float) -> _Patch | None:

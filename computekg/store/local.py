@@ -9,13 +9,14 @@ from computekg.errors import NotFoundError, StoreError
 from computekg.progress import Progress, silent
 from computekg.store.commits import Commit, manifest_of, read_commit
 from computekg.store.disk import Damage, DamageError, sync, writing
+from computekg.store.inventory import rules_of
 from computekg.store.layout import Layout, commit_number, is_commit_id
 from computekg.store.locks import writer_lock
 from computekg.store.rebuilding import Build, open_rebuilt
 from computekg.store.record import Record
 from computekg.store.repair import repair, survey
 from computekg.store.rules import rules_version
-from computekg.store.snapshots import LocalSnapshot, rules_of
+from computekg.store.snapshots import LocalSnapshot
 from computekg.store.tags import Tag, read_tag, readable_tags, tag_names
 from computekg.store.writer import Writer
 

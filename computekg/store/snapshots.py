@@ -15,13 +15,13 @@ from computekg.rdf.ntriples import read_rows
 from computekg.rdf.terms import PREFIXES
 from computekg.rdf.triples import Row, Triple
 from computekg.store.commits import Commit, read_commit
-from computekg.store.disk import ALTERED, Damage, DamageError, checksum, link_or_copy, read_sealed
+from computekg.store.disk import Damage, DamageError, link_or_copy
+from computekg.store.inventory import altered_files, rules_of
 from computekg.store.layout import Layout, commit_of
 from computekg.store.locks import pin
 from computekg.store.tags import Tag
 
 DATABASE = "oxigraph"
-INVENTORY = "files.json"
 MANIFEST_COPY = "commit.json"
 NUMBERED = "graphs.bin"
 
@@ -92,11 +92,6 @@ class LocalSnapshot:
         return self._database
 
 
-def rules_of(folder: Path) -> str | None:
-    """The version of the rules that built a snapshot. The first release recorded none."""
-    return read_sealed(folder / INVENTORY).get("rules")
-
-
 def open_database(path: Path) -> ox.Store:
     """A snapshot's Oxigraph directory, which the caller or its parent process has pinned."""
     with database_faults(path):
@@ -123,16 +118,6 @@ def database_faults(path: Path) -> Iterator[None]:
         if any(cause in str(error) for cause in ("Too many open files", "Permission denied")):
             raise StoreError(f"Cannot read {path}: {error}") from None
         raise DamageError(path, f"cannot be read ({error})") from None
-
-
-def altered_files(folder: Path) -> Iterator[Damage]:
-    """Oxigraph checks its blocks too, but a scan that meets a damaged one can end early without an error."""
-    for name, (_, digest) in read_sealed(folder / INVENTORY)["files"].items():
-        try:
-            if checksum(folder / name) != digest:
-                yield Damage(folder / name, ALTERED)
-        except DamageError as error:
-            yield error.damage
 
 
 def snapshot_damage(folder: Path) -> list[Damage]:

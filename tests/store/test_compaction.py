@@ -7,11 +7,12 @@ import pytest
 
 from computekg.rdf.terms import GRAPH, ID
 from computekg.rdf.triples import Literal, to_oxigraph
-from computekg.store import loading
+from computekg.store import compaction, loading
 from computekg.store.compaction import QUAD_INDEXES, compact
 from computekg.store.disk import read_sealed
+from computekg.store.inventory import INVENTORY, altered_files
 from computekg.store.local import LocalStore
-from computekg.store.snapshots import INVENTORY, open_database
+from computekg.store.snapshots import open_database
 from tests.store.invented import AWKWARD_TEXT, commit_graphs
 
 
@@ -55,6 +56,32 @@ def test_a_large_graph_is_whole_and_no_larger_after_its_load_and_after_a_merge(t
             assert bool(read_sealed(snapshot.folder / INVENTORY)["merged"]) == is_patched
             sizes.append(table_bytes(snapshot.path))
     assert sizes[1] < 1.1 * sizes[0]
+
+
+def test_a_merge_leaves_the_files_that_it_shares_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr(loading, "_FEW_QUADS", 0)
+    store = LocalStore(tmp_path)
+    commit_graphs(store, dataset(0, 2000))
+    with store.open_snapshot() as old:
+        made = commit_graphs(store, dataset(60, 2060))
+        assert read_sealed(store.directory / "snapshots" / made.id / INVENTORY)["merged"]
+        assert list(altered_files(old.folder)) == []
+        assert set(open_database(old.path)) == quads_of(dataset(0, 2000))
+
+
+def test_a_file_that_is_damaged_just_before_a_merge_does_not_pass_for_whole(tmp_path, monkeypatch):
+    def damaging(path):
+        largest = max(path.glob("*.sst"), key=lambda file: file.stat().st_size)
+        with largest.open("r+b") as file:
+            file.write(b"damage")
+        compact(path)
+
+    monkeypatch.setattr(loading, "_FEW_QUADS", 0)
+    monkeypatch.setattr(compaction, "compact", damaging)
+    store = LocalStore(tmp_path)
+    commit_graphs(store, dataset(0, 2000))
+    commit_graphs(store, dataset(60, 2060))
+    assert [damage.path.suffix for damage in store.verify()] == [".sst"]
 
 
 def test_oxigraph_alone_merges_overlapping_loads_without_compression(tmp_path):

@@ -10,8 +10,9 @@ import pytest
 
 from computekg.rdf.terms import ID, RDF, XSD, source_graph
 from computekg.rdf.triples import Literal
+from computekg.sparql.database import Database
 from computekg.store import loading
-from computekg.store.disk import read_sealed
+from computekg.store.disk import DamageError, read_sealed
 from computekg.store.local import LocalStore
 from computekg.store.numbered import NumberedDataset
 from tests.store.invented import AWKWARD_TEXT, add, commit_graphs, contents, sources_in, store_of
@@ -79,6 +80,25 @@ def test_damage_is_never_copied_into_the_next_snapshot(tmp_path, pattern):
     next(tmp_path.glob(f"snapshots/*/{pattern}")).write_bytes(b"\n")
     add(store, "third")
     assert (store.verify(), sources_in(store)) == ([], ["first", "second", "third"])
+
+
+@pytest.mark.parametrize("pattern", ["*.log", "MANIFEST*"])
+@pytest.mark.parametrize("harm", [lambda data: data[:-9], lambda data: data[:-9] + bytes(9), lambda data: None])
+def test_a_damaged_log_is_never_read_as_an_earlier_graph(tmp_path, pattern, harm):
+    store = LocalStore(tmp_path)
+    add(store, "first")
+    add(store, "second")
+    with store.open_snapshot() as snapshot:
+        assert len(Database(str(snapshot.path)).disk) == 12
+        (file,) = snapshot.path.glob(pattern)
+        left = harm(file.read_bytes())
+        file.unlink()
+        if left:
+            file.write_bytes(left)
+        with pytest.raises((DamageError, OSError), match=file.name):
+            Database(str(snapshot.path))  # As a worker that starts later opens it.
+    with pytest.raises(DamageError, match=file.name):
+        store.open_snapshot()
 
 
 def test_a_copied_store_on_a_file_system_without_links_takes_small_commits(tmp_path, monkeypatch):
