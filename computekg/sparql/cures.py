@@ -11,6 +11,7 @@ IsUniform = Callable[[frozenset[str]], bool]
 """Whether the literals that these properties have are known to be of one sort group."""
 
 _ORDERINGS = ("<", "<=", ">", ">=")
+_NUMBERS = ("integer", "decimal", "double")
 _CALLS = ("build_in_function", "aggregate")
 _OF_ANY_TYPE = ("IF", "COALESCE", "STRDT", "MIN", "MAX", "SAMPLE")
 _OF_ONE_GROUP = ("STR", "STRLEN", "COUNT", "SUM", "AVG", "BOUND", "YEAR", "MONTH", "DAY", "ABS", "ROUND")
@@ -22,13 +23,12 @@ _SHORT = 300
 
 def cure(syntax: Syntax, is_uniform: IsUniform) -> None:
     names_a_day = any(iri in COARSE_DATES for iri in syntax.iris.values())
+    for call in syntax.all("function_call"):
+        _cure_cast(call, syntax)
     for node in syntax.all("binary_expression"):
         sign = node.children[1].kind
-        if sign == "-" and _subtracts_dates(node, syntax, names_a_day):
-            left, right = (f"<{FUNCTION.firstMoment}>({side})" for side in node.children[::2])
-            node.replace(f"COALESCE({node}, {left} - {right})")
-        elif sign in ARITHMETIC:
-            _cure_arithmetic(node)
+        if sign in ARITHMETIC:
+            _cure_arithmetic(node, syntax, names_a_day)
         elif sign in _ORDERINGS:
             _cure_ordering(node, syntax)
         elif sign in ("=", "!=", "IN", "NOT"):
@@ -60,24 +60,41 @@ def _sort_key(key: str) -> str:
 def _tie_key(key: str) -> str:
     """Dates that start together sort by type. Durations sort by length, though the engine cannot rank P1M and P30D."""
     of_date = f'CONCAT(STR(TZ({key}) != ""), STR(DATATYPE({key})))'
-    return f'COALESCE({of_date}, "1696-09-01T00:00:00Z"^^<{XSD.dateTime}> + {key})'
+    start = f'"1696-10-01T00:00:00Z"^^<{XSD.dateTime}>'
+    return f"COALESCE({of_date}, {start} - ({start} - {key}))"
 
 
-def _subtracts_dates(node: Node, syntax: Syntax, names_a_day: bool) -> bool:
-    """The engine subtracts only like from like: not a day from a time, nor a time with no zone from one with."""
-    sides = node.children[::2]
-    unlike = names_a_day or any(_lacks_zone(side, syntax) for side in sides)
-    return (
-        unlike and all(_may_be_date(side, syntax) for side in sides) and _is_repeatable(node) and not _multiplies(node)
-    )
+def _cure_cast(call: Node, syntax: Syntax) -> None:
+    """The engine's cast of a double is inexact: it makes 44784 of 44785e0."""
+    name, arguments = call.children
+    if syntax.iri(name) in (XSD.integer, XSD.decimal) and len(arguments.children) == 3:
+        # Only the brackets are replaced, since what they hold may still be cured.
+        arguments.children[0].replace(f"(<{FUNCTION.exact}>(")
+        arguments.children[2].replace("))")
 
 
-def _cure_arithmetic(node: Node) -> None:
+def _cure_arithmetic(node: Node, syntax: Syntax, names_a_day: bool) -> None:
     """The engine's own result where it has one, since a call into Python costs ten times as much."""
     outer = next(above for above in node.ancestors() if above.kind != "bracketted_expression")
-    if _is_arithmetic(outer) or not _multiplies(node):
-        return
-    node.replace(_calculation(node, is_whole=True))
+    if not _is_arithmetic(outer) and _may_fail(node, syntax, names_a_day):
+        node.replace(_calculation(node, is_whole=True))
+
+
+def _may_fail(node: Node, syntax: Syntax, names_a_day: bool) -> bool:
+    """Beside `*` and `/`, the engine fails on dates in two ways.
+
+    It may swap the sides of `+`, and then cannot add a date to a duration. And it subtracts only like from like: not
+    a day from a time, nor a time with no zone from one with.
+    """
+    if not _is_arithmetic(node := node.unbracketed()):
+        return False
+    sign, sides = node.children[1].kind, node.children[::2]
+    if sign in "*/" or any(_may_fail(side, syntax, names_a_day) for side in sides):
+        return True
+    if sign == "+":
+        return _may_be_date(node, syntax)
+    unlike = names_a_day or any(_lacks_zone(side, syntax) for side in sides)
+    return unlike and all(_may_be_date(side, syntax) for side in sides)
 
 
 def _is_arithmetic(node: Node) -> bool:
@@ -122,7 +139,10 @@ def _may_be_date(node: Node, syntax: Syntax) -> bool:
     if node.kind in _CALLS:
         return node.children[0].kind in (*_OF_ANY_TYPE, "NOW")
     if node.kind == "binary_expression":
-        return node.children[1].kind in ("+", "-") and _may_be_date(node.children[0], syntax)
+        left, sign, right = node.children[0], node.children[1].kind, node.children[-1]
+        if sign not in ("+", "-") or left.kind in _NUMBERS or right.kind in _NUMBERS:
+            return False
+        return _may_be_date(left, syntax) or (sign == "+" and _may_be_date(right, syntax))
     return node.kind in ("var", "function_call")
 
 

@@ -1,4 +1,4 @@
-"""Functions in Python for what the engine leaves unbound. As in SPARQL, None is an error."""
+"""Functions in Python for what the engine leaves unbound or gets wrong. As in SPARQL, None is an error."""
 
 import operator
 import re
@@ -41,6 +41,7 @@ _DATE_FORMS = {
     )
 }
 _PRECISIONS = {XSD.gYear: "year", XSD.gYearMonth: "month", XSD.date: "day"}
+_DURATIONS = (XSD.duration, XSD.yearMonthDuration, XSD.dayTimeDuration)
 _NEW_YEAR = "0000-01-01T00:00:00"
 _NODES = {datatype: ox.NamedNode(datatype) for datatype in (XSD.integer, XSD.decimal, XSD.dateTime)}
 _SIGNS = {sign: ox.Literal(sign) for sign in (-1, 0, 1)}
@@ -52,7 +53,7 @@ def _calculate(sign: str, left: object, right: object) -> ox.Literal | None:
         return None
     types = left.datatype.value, right.datatype.value
     if types[0] not in NUMBER_TYPES or types[1] not in NUMBER_TYPES:
-        return _by_engine(sign, left, right) if sign in "+-" else None
+        return _of_dates(sign, left, right) if sign in "+-" else None
     for text, datatype in zip((left.value, right.value), types, strict=True):
         if datatype not in FLOATING_TYPES and not (_DECIMAL if datatype == XSD.decimal else _INTEGER).fullmatch(text):
             return None
@@ -79,8 +80,30 @@ def _floating(sign: str, left: ox.Literal, right: ox.Literal) -> ox.Literal | No
         return _by_engine(sign, left, right)
 
 
+def _of_dates(sign: str, left: ox.Literal, right: ox.Literal) -> ox.Literal | None:
+    """A sum is taken as a difference, whose sides the engine never swaps."""
+    if sign == "-":
+        start, end = _first_moment(right), _first_moment(left)
+        return _by_engine("-", end, start) if start and end else _by_engine("-", left, right)
+    other, duration = (left, right) if right.datatype.value in _DURATIONS else (right, left)
+    if duration.datatype.value not in _DURATIONS:
+        return None
+    negated = duration.value[1:] if duration.value.startswith("-") else f"-{duration.value}"
+    return _by_engine("-", other, ox.Literal(negated, datatype=duration.datatype))
+
+
+def _exact(term: object) -> object:
+    """A double or a float as the decimal that it is written as. Any other term stays as it is."""
+    if not isinstance(term, ox.Literal) or term.datatype.value not in FLOATING_TYPES:
+        return term
+    if not _DECIMAL.fullmatch(term.value):  # The engine writes a valid, finite one with no exponent.
+        return None
+    value = Decimal(term.value).quantize(_LAST_PLACE, context=_EXACT)
+    return ox.Literal(format(value, "f"), datatype=_NODES[XSD.decimal]) if abs(value) < _RANGE[False] else None
+
+
 def _by_engine(sign: str, left: ox.Literal, right: ox.Literal) -> ox.Literal | None:
-    """The rare cases that it gets right: single precision, infinities, dates and durations."""
+    """The rare cases that it gets right: single precision, infinities, and differences of dates and durations."""
     solutions = _ENGINE.query(f"SELECT ({left} {sign} {right} AS ?value) {{}}")
     assert isinstance(solutions, ox.QuerySolutions)
     value = next(solutions)[0]
@@ -122,7 +145,7 @@ def _first_moment(term: object) -> ox.Literal | None:
     return ox.Literal(span.first.isoformat(), datatype=_NODES[XSD.dateTime]) if (span := period(term)) else None
 
 
-def _taking(count: int, function: Callable[..., ox.Literal | None]) -> Callable[..., ox.Literal | None]:
+def _taking(count: int, function: Callable[..., object]) -> Callable[..., object]:
     """A query can call them itself, with any arguments."""
     return lambda *terms: function(*terms) if len(terms) == count else None
 
@@ -131,4 +154,5 @@ FUNCTIONS: dict[ox.NamedNode, Any] = {
     **{ox.NamedNode(iri): _taking(2, partial(_calculate, sign)) for sign, iri in ARITHMETIC.items()},
     ox.NamedNode(FUNCTION.compareDates): _taking(2, _compare_dates),
     ox.NamedNode(FUNCTION.firstMoment): _taking(1, _first_moment),
+    ox.NamedNode(FUNCTION.exact): _taking(1, _exact),
 }

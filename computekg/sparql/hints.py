@@ -10,13 +10,26 @@ import pyoxigraph as ox
 from computekg.rdf.terms import PREFIXES, XSD
 from computekg.sparql.database import Database
 from computekg.sparql.functions import period
-from computekg.sparql.parser import Syntax
+from computekg.sparql.parser import Node, Syntax
+
+AS_WRITTEN = (
+    "This query is beyond our parser, so it ran as written: arithmetic, casts and comparisons of dates "
+    "can be unbound or inexact."
+)
 
 _VOCABULARIES = ("ckg", "infra")
 _OURS = (*_VOCABULARIES, "id", "source", "graph")
 _USUAL_GUESSES = {"name": "rdfs:label", "label": "rdfs:label", "datacenter": "ckg:Site", "datacentre": "ckg:Site"}
 _BETWEEN_WORDS = re.compile(r"[-_]|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _DAY = re.compile("[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}")
+_LIKE_A_DATE = re.compile("[0-9][0-9/.:+TZ -]{3,40}")
+_DATE_FORMS = {
+    XSD.date: "a day of the calendar, written as YYYY-MM-DD",
+    XSD.dateTime: "a day and a time, written as YYYY-MM-DDThh:mm:ssZ",
+    XSD.gYearMonth: "a month, written as YYYY-MM",
+    XSD.gYear: "a year, written as YYYY",
+}
+_DATE_TYPES = {datatype.casefold(): datatype for datatype in _DATE_FORMS}
 _MOST_HINTS = 5
 _MOST_CHECKED = 500
 
@@ -37,13 +50,26 @@ def hints(syntax: Syntax, database: Database | None) -> tuple[str, ...]:
 def _of_dates(syntax: Syntax) -> Iterator[str]:
     for node in syntax.all("rdf_literal"):
         text = node.children[0].written.strip("\"'")
-        if not _DAY.fullmatch(text):
+        if not _LIKE_A_DATE.fullmatch(text):
             continue
+        datatype = syntax.iri(node.children[-1]) or ""
+        meant = _DATE_TYPES.get(datatype.casefold())
         is_compared = node.parent and node.parent.kind == "binary_expression" and node.parent.of_kind("var")
-        if syntax.iri(node.children[-1]) == XSD.date and not period(ox.Literal(text, datatype=ox.NamedNode(XSD.date))):
-            yield f'"{text}" is not a day of the calendar, written as YYYY-MM-DD.'
-        elif is_compared and len(node.children) == 1 and not syntax.all("STR"):
+        if meant and meant != datatype:
+            yield f"xsd:{datatype.partition('#')[2]} is no datatype. Did you mean xsd:{meant.partition('#')[2]}?"
+        elif meant and not period(ox.Literal(text, datatype=ox.NamedNode(meant))):
+            yield f'"{text}" is not {_DATE_FORMS[meant]}.'
+        elif not _DAY.fullmatch(text) or len(node.children) > 1:
+            continue
+        elif is_compared and not syntax.all("STR"):
             yield f'"{text}" is text, which never compares with a date. For the date, write "{text}"^^xsd:date.'
+        elif _cast_of(node, syntax) == XSD.dateTime:
+            yield f'xsd:dateTime("{text}") is unbound, as it has no time of day. Write "{text}"^^xsd:date.'
+
+
+def _cast_of(argument: Node, syntax: Syntax) -> str | None:
+    call = argument.parent and argument.parent.parent
+    return syntax.iri(call.children[0]) if call and call.kind == "function_call" else None
 
 
 def _prefixed(iri: str) -> tuple[str, str] | None:

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 
 import pyoxigraph as ox
 
@@ -13,7 +13,7 @@ from computekg.rdf.terms import PREFIXES
 from computekg.sparql import vetting
 from computekg.sparql.database import Database
 from computekg.sparql.functions import FUNCTIONS
-from computekg.sparql.hints import hints
+from computekg.sparql.hints import AS_WRITTEN, hints
 from computekg.sparql.parser import Syntax, parse
 from computekg.sparql.query import Job, Outcome, Query, QueryResult, UnsuitableFormatError
 from computekg.sparql.rewriting import rewrite
@@ -102,23 +102,29 @@ def run(job: Job, database: Database | None) -> QueryResult:
     syntax = parse(query.text, query.base_iri)
     if database is None:
         vetting.vet_for_other_engines(query)
-        body = b""
+        body, is_as_written = b"", False
     else:
-        results = _evaluate(query, syntax, database)
+        results = _rewritten(query, syntax, database) if syntax else None
+        is_as_written = results is None
+        results = _as_written(query, database) if results is None else results
         body = _serialize(results, query.format_for(form), job.limits)
-    noted = hints(syntax, database) if syntax else ()
+    noted = (*(hints(syntax, database) if syntax else ()), *([AS_WRITTEN] if is_as_written else ()))
     return QueryResult(form, query.format_for(form), body, vetting.is_repeatable(query.text), noted)
 
 
-def _evaluate(query: Query, syntax: Syntax | None, database: Database) -> Results:
-    """A query that our parser does not know goes as written. So does a faulty one, to place its fault."""
-    if syntax is not None:
-        with suppress(SyntaxError, RecursionError):
-            text, suits_memory = rewrite(syntax, database, query.has_dataset)
-            rewritten = query._replace(text=text)
-            if syntax.root.edited:
-                vetting.check_for_service(rewritten)
-            return _query(database.memory if suits_memory and database.memory is not None else database.disk, rewritten)
+def _rewritten(query: Query, syntax: Syntax, database: Database) -> Results | None:
+    """None if the query is faulty or too deep. Its own text must then go to the engine, to place the fault."""
+    try:
+        text, suits_memory = rewrite(syntax, database, query.has_dataset)
+        rewritten = query._replace(text=text)
+        if syntax.root.edited:
+            vetting.check_for_service(rewritten)
+        return _query(database.memory if suits_memory and database.memory is not None else database.disk, rewritten)
+    except (SyntaxError, RecursionError):
+        return None
+
+
+def _as_written(query: Query, database: Database) -> Results:
     try:
         return _query(database.disk, query)
     except SyntaxError as fault:

@@ -219,6 +219,62 @@ def test_a_day_can_be_subtracted_from_a_time(database, earlier):
 
 
 @pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ("{day} + {months}", "2024-02-29"),
+        ("{months} + {day}", "2024-02-29"),
+        ("{time} + {months} + {days}", "2024-03-02T00:00:00Z"),
+        ("{time} + ({time} - '2024-01-30'^^xsd:date)", "2024-02-01T00:00:00Z"),
+        ("{time} + {days} - {day}", "P2D"),
+        ("{days} + {day} > {time}", "true"),
+    ],
+)
+def test_a_duration_can_be_added_to_a_date_whatever_the_variables_are_called(database, formula, expected):
+    """The engine orders the sides of `+` by their hashes."""
+    row = "'2024-01-31'^^xsd:date '2024-01-31T00:00:00Z'^^xsd:dateTime 'P1M'^^xsd:duration 'P2D'^^xsd:dayTimeDuration"
+    texts = []
+    for number in range(8):
+        names = {name: f"?{name}{number}" for name in ("day", "time", "months", "days")}
+        texts.append(
+            f"SELECT (STR({formula.format(**names)}) AS ?v) {{ VALUES ({' '.join(names.values())}) {{ ({row}) }} }}"
+        )
+    assert [(None,)] in [plain(database, text) for text in texts]
+    assert [ours(database, text)[0][0].text for text in texts] == [expected] * len(texts)
+
+
+@pytest.mark.parametrize("name", "abcdef")
+def test_durations_sort_by_length_whatever_the_variable_is_called(database, name):
+    lengths = ["P9D", "P27D", "P1M", "P32D", "P100D"]
+    values = " ".join(f"'{each}'^^xsd:duration" for each in sorted(lengths))
+    found = ours(database, f"SELECT ?{name} {{ VALUES ?{name} {{ {values} }} }} ORDER BY ?{name}")
+    assert [term.text for (term,) in found] == lengths
+
+
+@pytest.mark.parametrize(
+    ("expression", "text", "datatype"),
+    [
+        ("xsd:integer(44785e0)", "44785", XSD.integer),
+        ("xsd:integer(ROUND(-44784.6e0))", "-44785", XSD.integer),
+        ("xsd:integer(xsd:float(44785))", "44785", XSD.integer),
+        ("xsd:integer(1e15 + 0 / 2.5)", "1000000000000000", XSD.integer),
+        ("xsd:decimal(1.1e0) * xsd:integer('2')", "2.2", XSD.decimal),
+    ],
+)
+def test_a_cast_of_a_double_is_exact(database, expression, text, datatype):
+    assert value(plain, database, expression) != Literal(text, datatype)
+    assert value(ours, database, expression) == Literal(text, datatype)
+
+
+@settings(max_examples=100)
+@given(st.floats())
+def test_casts_agree_with_pythons(database, number):
+    text = f"'{number!r}'^^xsd:double".replace("inf", "INF").replace("nan", "NaN")
+    whole, decimal = (value(ours, database, f"xsd:{kind}({text})") for kind in ("integer", "decimal"))
+    assert (whole and int(whole.text)) == (int(Decimal(repr(number))) if abs(number) < 2**63 else None)
+    assert abs(Decimal(decimal.text) - Decimal(repr(number))) < 1e-18 if abs(number) < 1.7e20 else not whole
+
+
+@pytest.mark.parametrize(
     "ordered",
     [
         ['"A"@fr', '"a"@en', '"b"', '"c"@en', '"d"'],
@@ -258,6 +314,11 @@ def test_what_is_no_date_does_not_compare_with_one(database, test):
         "{ SELECT (MIN(?x) AS ?a) { VALUES ?x { 9 10 '5' } } } { SELECT (MIN(?x) AS ?b) { VALUES ?x { '5' 10 9 } } } "
         "FILTER(!sameTerm(?a, ?b))",
         "{ SELECT (GROUP_CONCAT(?n) AS ?x) { :s :number ?n } } FILTER(!BOUND(?x))",
+        "{ SELECT (SUM(?n) AS ?x) (MAX(?n) AS ?y) { VALUES ?n { 1 UNDEF } } } FILTER(!BOUND(?x) && !BOUND(?y))",
+        "{ SELECT (AVG(?n) AS ?x) (MAX(?n * 2) AS ?y) { BIND('P1D'^^xsd:dayTimeDuration AS ?n) } } "
+        "FILTER(!BOUND(?x) && !BOUND(?y))",
+        "BIND(true > false AS ?x) FILTER(!BOUND(?x))",
+        "FILTER(201616.97827185446 != 201616.97827185446e0)",
         "LATERAL {} BIND(0 / 2.5 AS ?x) FILTER(!BOUND(?x))",
     ],
 )

@@ -33,6 +33,19 @@ def database(tmp_path_factory):
         ("?s ?p id:china", "id:china is not in the graph. Did you mean id:country-cn?"),
         ("?s ckg:qqqq ?o", "ckg:qqqq is not in the ontology."),
         ('FILTER(?t < "2024-06-31"^^xsd:date)', '"2024-06-31" is not a day of the calendar, written as YYYY-MM-DD.'),
+        ('FILTER(?t < "30/06/2024"^^xsd:date)', '"30/06/2024" is not a day of the calendar, written as YYYY-MM-DD.'),
+        (
+            'FILTER(?t < "2024-06-30 12:00:00"^^xsd:dateTime)',
+            '"2024-06-30 12:00:00" is not a day and a time, written as YYYY-MM-DDThh:mm:ssZ.',
+        ),
+        (
+            'FILTER(?t < "2024-06-30T12:00:00Z"^^xsd:datetime)',
+            "xsd:datetime is no datatype. Did you mean xsd:dateTime?",
+        ),
+        (
+            'FILTER(?t < xsd:dateTime("2024-06-30"))',
+            'xsd:dateTime("2024-06-30") is unbound, as it has no time of day. Write "2024-06-30"^^xsd:date.',
+        ),
         (
             'FILTER(?t < "2024-06-30" || ?t < "2024-06-29"^^xsd:date)',
             '"2024-06-30" is text, which never compares with a date. For the date, write "2024-06-30"^^xsd:date.',
@@ -49,6 +62,7 @@ def test_an_unknown_term_gets_the_near_name(database, pattern, hint):
         "ASK { id:nvidia a ckg:Cluster ; ckg:ownProperty 'ckg:Clustr' GRAPH source:top500 {} } # id:Nvidia",
         "PREFIX ckg: <urn:mine#> ASK { ?s a ckg:Clustr FILTER STRSTARTS(STR(?s), STR(id:)) }",
         "CONSTRUCT { ?s ckg:newProperty 1 } { ?s ?p ?o }",
+        "ASK { FILTER(?t IN ('2024'^^xsd:gYear, '2024-06-30'^^xsd:dateTime, xsd:date('2024-06-30'))) }",
     ],
 )
 def test_a_sound_query_gets_no_hint(database, text):

@@ -9,6 +9,7 @@ from computekg.queries.stored import load_queries
 from computekg.rdf.terms import ID
 from computekg.sparql import planner
 from computekg.sparql.database import Database
+from computekg.sparql.hints import AS_WRITTEN
 from computekg.sparql.parser import parse
 from computekg.sparql.rewriting import rewrite
 from tests.sparql.running import database_of, ours, plain, result
@@ -136,6 +137,7 @@ def test_a_query_that_our_parser_does_not_know_goes_as_written(databases):
     text = "SELECT * { ?a a :Rare LATERAL { SELECT ?a ?n { ?a :size ?n } LIMIT 1 } }"
     assert parse(text) is None
     assert len(ours(databases[0], text)) == 2
+    assert result(databases[0], text).hints == (AS_WRITTEN,)
 
 
 @pytest.mark.parametrize(
