@@ -1,4 +1,4 @@
-"""How the questions of loss grow with an estate. Each is asked once, so no kept result answers it.
+"""How the questions of loss grow with an estate. No kept result answers any of them.
 
 python -m benchmarks.loss --nodes 10000 100000
 """
@@ -36,6 +36,7 @@ class Work:
     cases: Sequence[Mapping[str, object]]
     found: Callable[[Any], object]
     expected: object
+    rounds: int = 5
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,12 @@ def _works(estate: Estate) -> Iterator[Work]:
     yield Work("impact of a PDU", "impact", [{"id": f"PDU {n}B"} for n in racks], outage, (0, rack))
     wide = [{"id": "Mains B"}, {"id": "Spine A"}, {"id": "Spine B"}]
     yield Work("impact of a feed or a spine, on every node", "impact", wide, outage, (0, chips))
+    both = [{"id": "Spine A", "also": ["Spine B"]}]
+    yield Work("impact of both spines, which stops every node", "impact", both, outage, (chips, 0))
     weak = range(0, estate.racks, 10)
     points = estate.nodes + 2 * estate.racks + len(weak) + 2 * estate.halls + 1
     measures = [{"type": "component", "limit": 10, "measure": name} for name in ("gpu_count", "it_power_mw", "count")]
-    yield Work("single points of failure", "chokepoints", measures, lambda reply: reply.total, points)
+    yield Work("single points of failure", "chokepoints", measures, lambda reply: reply.total, points, rounds=1)
     for name, targets in (
         ("a PDU", [f"PDU {n}A" for n in racks]),
         ("a feed or a spine", [case["id"] for case in wide]),
@@ -80,7 +83,7 @@ def measure_loss(nodes: int, folder: Path, seed: int = 0) -> LossStage:
 
 def _times(index: Index, work: Work) -> Iterator[float]:
     question = QUESTIONS[work.question]
-    for case in work.cases:
+    for case in [*work.cases] * work.rounds:
         losses(index).scenarios.cache_clear()
         started = time.process_time()
         reply = question.answer(index, question.parameters.parse(case))

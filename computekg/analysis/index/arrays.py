@@ -30,6 +30,12 @@ def mask_of(positions: Ints, size: int) -> Mask:
     return mask
 
 
+def distinct(numbers: Ints) -> Ints:
+    """In order. `np.unique` hashes them, which takes six times as long."""
+    ordered = np.sort(numbers)
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+
+
 def is_among(numbers: Ints, ordered: Ints) -> Mask:
     if not len(ordered):
         return np.zeros(len(numbers), np.bool_)

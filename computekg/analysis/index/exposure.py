@@ -8,8 +8,8 @@ import numpy as np
 
 from computekg.analysis.index.arrays import Floats, Ints, Mask, ints, mask_of, read_only
 from computekg.analysis.index.capacity import Capacity
-from computekg.analysis.index.loss_paths import Spread
 from computekg.analysis.index.scenario import Doubt, Roles, Scenario
+from computekg.analysis.index.spread import Spread
 from computekg.analysis.replies import Tally
 from computekg.reasoner.loss.evaluation import of_blend
 from computekg.reasoner.loss.facts import SITE_ROLES
@@ -86,7 +86,7 @@ class Exposure:
     def __init__(self, scenario: Scenario, capacity: Capacity, doubtful: Sequence[Doubtful]) -> None:
         """`doubtful` is for an outage and for supply."""
         self.scenario, self.capacity, self._doubtful = scenario, capacity, doubtful
-        outage, supply = scenario.outage, scenario.supply
+        outage, supply = scenario.horizons
         self._supply = self._reached(supply)
         self._outage = self._supply if outage is supply else self._reached(outage)
         self.affected = read_only(mask_of(capacity.positions[self._supply.rows], capacity.table.size))
@@ -96,9 +96,8 @@ class Exposure:
     def _reached(self, spread: Spread) -> _Reached:
         capacity, loss = self.capacity, spread.loss
         blend_lost, blend_exposed = np.zeros((2, len(capacity.blends)))
-        for number in {
-            n for model in capacity.blends_with.keys() & loss.exposed.keys() for n in capacity.blends_with[model]
-        }:
+        models = spread.among(ints(capacity.blends_with)).tolist()
+        for number in {number for model in models for number in capacity.blends_with[model]}:
             blend_lost[number], blend_exposed[number] = of_blend(capacity.blends[number], loss, self.scenario.sourced)
         by_chips = capacity.by_blend.of_all(np.flatnonzero(blend_exposed).tolist())
         by_holder = capacity.by_holder.of_many(spread.gates)

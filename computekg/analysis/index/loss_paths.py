@@ -6,27 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from computekg.analysis.index.arrays import Floats, Ints, Mask, ints, is_among
+from computekg.analysis.index.arrays import Ints, ints, is_among
+from computekg.analysis.index.spread import Horizons, Spread
 from computekg.analysis.index.wires import Trail, Wires, doubt_of
-from computekg.reasoner.loss.evaluation import Blend, Loss, blend_of, of_blend
+from computekg.reasoner.loss.evaluation import Blend, blend_of, of_blend
 from computekg.reasoner.loss.holders import Holders, Portion
 from computekg.reasoner.loss.links import Path
-
-
-class Spread(NamedTuple):
-    """A loss, and the same as arrays over the gates that it reaches, in order."""
-
-    loss: Loss
-    gates: Ints
-    is_lost: Mask
-    exposed: Floats
-
-    @classmethod
-    def of(cls, loss: Loss) -> "Spread":
-        gates, exposed = ints(loss.exposed), np.fromiter(loss.exposed.values(), np.float64)
-        order = gates.argsort()
-        gates = gates[order]
-        return cls(loss, gates, is_among(gates, np.sort(ints(loss.lost))), exposed[order])
 
 
 class _Capacity(NamedTuple):
@@ -65,9 +50,9 @@ class Contents:
 
 
 class Paths:
-    def __init__(self, wires: Wires, seeds: Sequence[int], outage: Spread, supply: Spread, sourced: bool) -> None:
+    def __init__(self, wires: Wires, seeds: Sequence[int], horizons: Horizons, sourced: bool) -> None:
         self._wires, self._seeds, self._sourced = wires, ints(seeds), sourced
-        self._outage, self._supply = outage, supply
+        self._outage, self._supply = horizons
 
     @cached_property
     def _stopped(self) -> Trail:

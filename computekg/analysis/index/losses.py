@@ -59,7 +59,7 @@ class Losses:
     def _new_scenario(self, targets: tuple[int, ...], sourced: bool) -> Scenario:
         with_country = any(self._index.directory.kinds[target] == "country" for target in targets)
         by_any = self.scenarios(targets, False) if sourced else None
-        return Scenario(self.network, self._wires, self.roles, targets, with_country, by_any)
+        return Scenario(self._wires, self.roles, targets, with_country, by_any)
 
     def contents(self, whole: int, day: date | None = None) -> Contents:
         holders, stock = self.network.holders, self._stock_on(whole, day)

@@ -4,11 +4,13 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from computekg.analysis.index.loss_paths import Paths, Spread
+from computekg.analysis.index.arrays import distinct, ints, is_among
+from computekg.analysis.index.loss_paths import Paths
+from computekg.analysis.index.spread import Horizons, Spread, evaluate
 from computekg.analysis.index.wires import Wires
 from computekg.rdf.terms import CKG
 from computekg.rdf.walks import reachable
-from computekg.reasoner.loss.evaluation import Blend, Loss, evaluate, of_blend, seeds_of
+from computekg.reasoner.loss.evaluation import Blend, of_blend, seeds_of
 from computekg.reasoner.loss.facts import MAKER_ROLES, ROLES, SITE_ROLES
 from computekg.reasoner.loss.links import is_model_labelled, objects_of
 from computekg.reasoner.loss.network import Network
@@ -42,8 +44,10 @@ class Roles:
     def __init__(self, network: Network) -> None:
         self._network = network
         self.suppliers = {
-            role: {path[-1].object for paths in network.suppliers[role].values() for path in paths} for role in ROLES
+            role: distinct(ints(path[-1].object for paths in network.suppliers[role].values() for path in paths))
+            for role in ROLES
         }
+        self.models = ints(network.facts.models)
         self._located = {link.subject for link in network.facts.homes}
         self._known: dict[tuple[str, bool, bool], set[int]] = {}
 
@@ -90,7 +94,6 @@ class Roles:
 class Scenario:
     def __init__(
         self,
-        network: Network,
         wires: Wires,
         roles: Roles,
         targets: tuple[int, ...],
@@ -98,17 +101,16 @@ class Scenario:
         by_any: "Scenario | None" = None,
     ) -> None:
         """Given `by_any`, the same scenario by any evidence, this one follows only the sourced links."""
-        self._network, self._roles, self._with_country = network, roles, with_country
+        self._network, self._roles, self._with_country = wires.network, roles, with_country
         self.targets = targets
         self.sourced = by_any is not None
-        self.outcome = evaluate(network, targets, self.sourced)
-        self.outage = Spread.of(self.outcome.outage)
-        self.supply = self.outage if self.outcome.supply is self.outcome.outage else Spread.of(self.outcome.supply)
-        self.paths = Paths(wires, seeds_of(network, targets), self.outage, self.supply, self.sourced)
+        seeds = seeds_of(self._network, targets)
+        self.horizons = evaluate(wires, seeds, self.sourced)
+        self.paths = Paths(wires, seeds, self.horizons, self.sourced)
         self.exposures: dict[object, Any] = {}
         """By capacity, for whoever works them out."""
         # Dropping a model-labelled link makes nothing safe, so the roles in doubt are those by any evidence.
-        self._widest: tuple[Loss, Loss] = by_any.outcome if by_any else self.outcome
+        self._widest: Horizons = by_any.horizons if by_any else self.horizons
 
     @cached_property
     def standing_for(self) -> set[int]:
@@ -119,7 +121,8 @@ class Scenario:
 
     @cached_property
     def held_roles(self) -> list[str]:
-        return [role for role in ROLES if not self._roles.suppliers[role].isdisjoint(self.standing_for)]
+        named = ints(self.standing_for)
+        return [role for role in ROLES if is_among(named, self._roles.suppliers[role]).any()]
 
     @cached_property
     def doubts(self) -> tuple[Doubt, Doubt]:
@@ -127,9 +130,9 @@ class Scenario:
         outage, supply = self._widest
         return self._doubt(outage, SITE_ROLES), self._doubt(supply, ROLES)
 
-    def _doubt(self, loss: Loss, roles: Sequence[str]) -> Doubt:
-        reached = tuple(role for role in roles if not loss.exposed.keys().isdisjoint(self._roles.suppliers[role]))
-        models = not loss.exposed.keys().isdisjoint(self._network.facts.models)
+    def _doubt(self, spread: Spread, roles: Sequence[str]) -> Doubt:
+        reached = tuple(role for role in roles if len(spread.among(self._roles.suppliers[role])))
+        models = len(spread.among(self._roles.models)) > 0
         families = (
             reachable(self.targets, objects_of(self._network.facts.families)).keys() - self.targets if models else ()
         )
@@ -137,7 +140,7 @@ class Scenario:
 
     def supply_of_chips(self, models: Iterable[int] = (), vendor: int | None = None) -> Shares:
         """For chips that no facility holds: of one of these models, or else of no known model by this vendor."""
-        supply, doubt = self.outcome.supply, self.doubts[1]
+        supply, doubt = self.horizons.supply.loss, self.doubts[1]
         blend = tuple((model, False) for model in models)
         is_lost, exposed = of_blend(blend, supply, self.sourced)
         if not blend and vendor is not None:

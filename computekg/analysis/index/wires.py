@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from computekg.analysis.index.arrays import Floats, Ints, ints, is_among, mask_of, spans
+from computekg.analysis.index.arrays import Floats, Ints, distinct, ints, is_among, mask_of, spans
 from computekg.reasoner.loss.links import Path
 from computekg.reasoner.loss.network import Network
 
@@ -21,17 +21,35 @@ class Wires:
     """An edge's number is its place in the order of providers."""
 
     def __init__(self, network: Network) -> None:
-        self._network = network
+        self.network = network
         edges = [edge for provider in sorted(network.consumers) for edge in network.consumers[provider]]
         self.providers = ints(edge.provider for edge in edges)
         self.consumers = ints(edge.consumer for edge in edges)
         self.doubts = ints(doubt_of(edge.path) if edge.is_model_labelled else len(edge.path) for edge in edges)
         self.firsts = self.providers.searchsorted(np.arange(network.size + 1))
         self.is_market = mask_of(ints(network.markets), network.size)
+        self.is_seller = mask_of(self.providers[self.is_market[self.consumers]], network.size)
+        self._is_supply_only = mask_of(ints(network.supply_only), network.size)
+        self.is_before_supply_only = mask_of(self.providers[self._is_supply_only[self.consumers]], network.size)
+
+    def leaving(self, gates: Ints, sourced: bool) -> Ints:
+        """The edges that carry their loss on."""
+        edges = spans(self.firsts[gates], self.firsts[gates + 1])
+        return edges[self.doubts[edges] < _MODEL_LABELLED] if sourced else edges
+
+    def reached_short_of_markets(self, starts: Ints, sourced: bool, in_outage: bool) -> Ints:
+        """The starts, and the gates that need one of them by some way that passes no market."""
+        is_barred = self.is_market | self._is_supply_only if in_outage else self.is_market.copy()
+        steps = [starts]
+        while len(step := steps[-1]):
+            is_barred[step] = True
+            ends = self.consumers[self.leaving(step, sourced)]
+            steps.append(distinct(ends[~is_barred[ends]]))
+        return np.concatenate(steps)
 
     def path(self, edge: int) -> Path:
         provider = self.providers.item(edge)
-        return self._network.consumers[provider][edge - self.firsts.item(provider)].path
+        return self.network.consumers[provider][edge - self.firsts.item(provider)].path
 
 
 class Trail:
@@ -44,14 +62,12 @@ class Trail:
         share[gates], doubt[seeds], last[seeds] = shares, 0, _NONE
         improved = seeds
         while len(improved):
-            edges = spans(wires.firsts[improved], wires.firsts[improved + 1])
+            edges = wires.leaving(improved, sourced)
             starts, ends = wires.providers[edges], wires.consumers[edges]
             offers = doubt[starts] + wires.doubts[edges]
             # Only the need that gave the consumer its number explains that number.
             explains = (share[ends] > 0) & (wires.is_market[ends] | (share[starts] >= share[ends] - _SAME))
             better = explains & (offers < doubt[ends])
-            if sourced:
-                better &= wires.doubts[edges] < _MODEL_LABELLED
             edges, ends, offers = edges[better], ends[better], offers[better]
             np.minimum.at(doubt, ends, offers)
             last[ends] = _NONE

@@ -24,12 +24,6 @@ class Loss(NamedTuple):
     """The share that is gone if none does."""
 
 
-class Outcome(NamedTuple):
-    outage: Loss
-    supply: Loss
-    """The same object as `outage` if the horizons agree."""
-
-
 def blend_of(models: Iterable[Link]) -> Blend:
     return tuple(sorted((link.object, link.is_model_labelled) for link in models))
 
@@ -45,21 +39,8 @@ def seeds_of(network: Network, targets: Iterable[int]) -> list[int]:
     return [network.as_target.get(target, target) for target in targets]
 
 
-def evaluate(network: Network, targets: Iterable[int], sourced: bool = False) -> Outcome:
-    """With `sourced`, a model-labelled link carries no loss, though it still counts as an alternative."""
-    seeds = seeds_of(network, targets)
-    outage = spread(network, seeds, sourced, closed=network.supply_only)
-    agree = outage.exposed.keys().isdisjoint(network.before_supply_only)
-    return Outcome(outage, outage if agree else spread(network, seeds, sourced))
-
-
-def spread(network: Network, seeds: Iterable[int], sourced: bool, closed: Container[int] = _NOWHERE) -> Loss:
-    """The least solution, with nothing passing the `closed` gates."""
-    lost = lost_from(network, seeds, sourced, closed)
-    return Loss(lost, exposed_from(network, dict.fromkeys(lost, 1.0), sourced, closed))
-
-
 def lost_from(network: Network, seeds: Iterable[int], sourced: bool, closed: Container[int] = _NOWHERE) -> set[int]:
+    """The least solution. Nothing passes the `closed` gates, nor with `sourced` a model-labelled link."""
     consumers, thresholds = network.consumers, network.thresholds
     lost, gone = set(seeds), dict[int, int]()
     waiting = list(lost)

@@ -39,8 +39,6 @@ class Network:
         self.consumers: dict[int, list[Edge]] = {}
         self.thresholds: dict[int, int] = {}
         self.supply_only: set[int] = set()
-        self.before_supply_only: set[int] = set()
-        """Their providers. The horizons agree on a loss that reaches none of these."""
         self.markets: dict[int, list[Edge]] = {}
         """The gates whose exposure is a sum over market shares, with their inputs."""
         self.as_target: dict[int, int] = {}
@@ -95,8 +93,6 @@ class _Wiring:
     def _join(self, provider: int, consumer: int, path: Path = (), share: float = 0) -> Edge:
         edge = Edge(provider, consumer, path, is_model_labelled(path), share)
         self._network.consumers.setdefault(provider, []).append(edge)
-        if consumer in self._network.supply_only:
-            self._network.before_supply_only.add(provider)
         return edge
 
     def _in_supply(self, consumer: int) -> int:
