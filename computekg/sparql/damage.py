@@ -27,6 +27,9 @@ class DamageWatch:
         self._refuse_if_damaged(snapshot)
         try:
             yield
+        except DamageError as error:
+            self._found[snapshot] = error.damage
+            raise
         except ComputekgError as error:
             if isinstance(error, StoreError) or (isinstance(error, LimitError) and error.limit == "query_memory_mb"):
                 self._check(snapshot)

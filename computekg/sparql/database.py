@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pyoxigraph as ox
 
+from computekg.errors import StoreError
 from computekg.rdf.terms import CKG, RDFS, SKOS
 from computekg.sparql.cures import sort_group
-from computekg.store.inventory import require_whole_logs
+from computekg.store.inventory import require_whole, require_whole_logs, stamp_of
 
 _BYTES_A_TRIPLE = 450
 _BATCH = 10_000
@@ -18,12 +19,13 @@ _BATCH = 10_000
 class Database:
     """The counts are the same from disk as from memory, so a query has one plan whichever worker runs it."""
 
-    def __init__(self, directory: str) -> None:
+    def __init__(self, directory: str, stamp: int | None = None) -> None:
+        self._directory, self._stamp = Path(directory), stamp
         try:
             self.disk = ox.Store.read_only(directory)
         except RuntimeError as corruption:
             raise OSError(corruption) from None
-        require_whole_logs(Path(directory))  # The snapshot may have been checked long before this worker started.
+        require_whole_logs(self._directory)  # The snapshot may have been checked long before this worker started.
         self.memory: ox.Store | None = None
         self._loader: threading.Thread | None = None
         self._groups: dict[str, set[str]] = {}
@@ -33,6 +35,13 @@ class Database:
     @property
     def is_loading(self) -> bool:
         return self._loader is not None and self._loader.is_alive()
+
+    def store(self, suits_memory: bool) -> ox.Store:
+        """Where a query runs."""
+        if suits_memory and self.memory is not None:
+            return self.memory
+        self._check_if_written_to()
+        return self.disk
 
     def load_in_background(self, budget: float) -> None:
         """Queries go on from the disk meanwhile: the engine reads and loads without the GIL."""
@@ -58,6 +67,7 @@ class Database:
             _add_in_reverse(memory, text.splitlines())
             of_literals = f"SELECT DISTINCT ({sort_group('?o')} AS ?group) {{ ?s {predicate} ?o FILTER isLiteral(?o) }}"
             groups[predicate[1:-1]] = set(_column(memory, of_literals))
+        self._check_if_written_to()
         self._groups, self.memory = groups, memory
 
     def is_uniform(self, properties: frozenset[str]) -> bool:
@@ -76,8 +86,15 @@ class Database:
         query = f"SELECT DISTINCT ?id {{ {naming} LATERAL {{ ?s ?p ?name . ?s <{CKG.id}> ?id }} }} ORDER BY ?id LIMIT 3"
         return [text[1:-1] for text in _column(self.disk, query)]
 
+    def _check_if_written_to(self) -> None:
+        """A scan that meets damage can drop rows without an error."""
+        if self._stamp is not None and (stamp := stamp_of(self._directory)) != self._stamp:
+            require_whole(self._directory.parent)
+            self._stamp = stamp
+
     def _load_if_possible(self, budget: float) -> None:
-        with suppress(OSError, RuntimeError, MemoryError):  # The disk still serves, and a query reports any damage.
+        # The disk still serves, and a query reports any damage.
+        with suppress(OSError, RuntimeError, MemoryError, StoreError):
             self.load(budget)
 
     def _count(self, pattern: str, limit: int) -> int:

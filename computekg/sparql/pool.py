@@ -137,7 +137,8 @@ class QueryPool:
             raise limits.exceeded("query_text_mb", "The query")
         # A copy in memory pays only where the workers last.
         graph_memory = limits.graph_memory_mb * MB / self._size if self._started else 0
-        return Job(query, limits, _directory(snapshot), keep_open, graph_memory)
+        stamp = snapshot.stamp if isinstance(snapshot, LocalSnapshot) else None
+        return Job(query, limits, _directory(snapshot), keep_open, graph_memory, stamp)
 
     @contextmanager
     def _queued(self, snapshot: Snapshot, job: Job) -> Iterator[Future[QueryResult]]:

@@ -67,6 +67,8 @@ class Job(NamedTuple):
     """Otherwise the database is opened for this job alone, beside the one that the worker keeps."""
     graph_memory: float = 0
     """The bytes that the worker may spend on a copy of the default graph."""
+    stamp: int | None = None
+    """Of the database when it was checked. An update's draft has none."""
 
 
 class Outcome(NamedTuple):

@@ -72,7 +72,7 @@ class Evaluator:
             yield None if job.directory is None else self._kept
             return
         confinement.cap_memory(None)
-        before, database = confinement.memory_in_use(), Database(job.directory)
+        before, database = confinement.memory_in_use(), Database(job.directory, job.stamp)
         in_use = self._idle_memory + max(confinement.memory_in_use() - before, 0)
         if not job.keep_open:
             self._cap(job, in_use)
@@ -119,14 +119,14 @@ def _rewritten(query: Query, syntax: Syntax, database: Database) -> Results | No
         rewritten = query._replace(text=text)
         if syntax.root.edited:
             vetting.check_for_service(rewritten)
-        return _query(database.memory if suits_memory and database.memory is not None else database.disk, rewritten)
+        return _query(database.store(suits_memory), rewritten)
     except (SyntaxError, RecursionError):
         return None
 
 
 def _as_written(query: Query, database: Database) -> Results:
     try:
-        return _query(database.disk, query)
+        return _query(database.store(suits_memory=False), query)
     except SyntaxError as fault:
         raise vetting.explained(fault, query) from None
 

@@ -1,9 +1,10 @@
 """A snapshot's list of its own files, with their checksums. Query workers import this, so it stays light."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from computekg.store.disk import ALTERED, Damage, DamageError, checksum, read_sealed
+from computekg.store.disk import ALTERED, Damage, DamageError, checksum, read_sealed, reading
 
 INVENTORY = "files.json"
 
@@ -21,6 +22,17 @@ def checksums_of(folder: Path) -> dict[Path, str]:
 def altered_files(folder: Path) -> Iterator[Damage]:
     """Oxigraph checks its blocks too, but a scan that meets a damaged one can end early without an error."""
     return _altered(folder, checksums_of(folder))
+
+
+def stamp_of(database: Path) -> int:
+    """A number that changes when one of its files is written to, and is the same in every process."""
+    with reading(database), os.scandir(database) as files:
+        return hash(frozenset((status.st_size, status.st_mtime_ns) for status in (file.stat() for file in files)))
+
+
+def require_whole(folder: Path) -> None:
+    if damage := next(altered_files(folder), None):
+        raise DamageError(damage.path, damage.problem)
 
 
 def require_whole_logs(database: Path) -> None:

@@ -16,7 +16,7 @@ from computekg.rdf.terms import PREFIXES
 from computekg.rdf.triples import Row, Triple
 from computekg.store.commits import Commit, read_commit
 from computekg.store.disk import Damage, DamageError, link_or_copy
-from computekg.store.inventory import altered_files, rules_of
+from computekg.store.inventory import altered_files, require_whole, rules_of, stamp_of
 from computekg.store.layout import Layout, commit_of
 from computekg.store.locks import pin
 from computekg.store.tags import Tag
@@ -40,8 +40,9 @@ class LocalSnapshot:
             self.id = commit_of(self.folder.name)
             self.path = self.folder / DATABASE
             self.rules = rules_of(self.folder)
-            if damage := next(altered_files(self.folder), None):
-                raise DamageError(damage.path, damage.problem)
+            self.stamp = stamp_of(self.path)
+            """Of the database when it was checked."""
+            require_whole(self.folder)
             self._database: ox.Store | None = open_database(self.path)
         except BaseException:
             self._unpin()

@@ -24,8 +24,8 @@ class Interruptible(Generic[Result]):
         self._lock = threading.Lock()
         self._thread: int | None = None
         self._stopped = False
-        self._seen: set[FrameType] = set()
-        """The frames that `stop` has looked at. Whichever thread lets go of a finished frame frees its variables."""
+        self._held_frames: set[FrameType] = set()
+        """Those that `stop` has seen, for `run` to drop: the last thread to drop a frame frees its variables."""
 
     def run(self) -> tuple[Result] | None:
         """None if it was stopped. The interrupt ends here, since Oxigraph's iterators must die in their own thread."""
@@ -41,7 +41,7 @@ class Interruptible(Generic[Result]):
                         # Withdrawing it would leave CPython's pending flag set, on which a traced 3.11 spins for ever.
                         _interrupt(threading.get_ident())
         except _Interrupt:
-            self._seen.clear()
+            self._held_frames.clear()
             return None
         except Exception as error:
             # The caller keeps the error in a reference cycle, which would hold a refused answer until a collection.
@@ -52,13 +52,18 @@ class Interruptible(Generic[Result]):
         """Repeat it until `run` returns: a destructor can swallow the interrupt, and an import is left to finish."""
         with self._lock:
             self._stopped = True
-            if (thread := self._thread) is not None and not self._is_importing(thread):
+            if (thread := self._thread) is not None and not any(map(_is_importing, self._hold_frames(thread))):
                 _interrupt(thread)
 
-    def _is_importing(self, thread: int) -> bool:
+    def _hold_frames(self, thread: int) -> list[FrameType]:
+        """Keep the list in no variable: once the lock is free, `run` must be the last to drop the frames."""
         frames = [frame for frame, _ in traceback.walk_stack(_innermost_frame(thread))]
-        self._seen.update(frames)
-        return any(frame.f_code.co_filename.startswith("<frozen importlib") for frame in frames)
+        self._held_frames.update(frames)
+        return frames
+
+
+def _is_importing(frame: FrameType) -> bool:
+    return frame.f_code.co_filename.startswith("<frozen importlib")
 
 
 def _interrupt(thread: int) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from hypothesis import strategies as st
 from computekg.errors import LimitError, QueryError
 from computekg.limits import Limits
 from computekg.sparql import vetting
+from computekg.sparql.database import Database
 from computekg.sparql.pool import QueryPool, Worker
 from computekg.sparql.query import CSV, N_TRIPLES, Job, Query
 from computekg.store.disk import DamageError
@@ -215,17 +217,45 @@ def is_in_memory():
     return EVALUATOR._kept.memory is not None
 
 
+def flip_a_byte(table):
+    content = bytearray(table.read_bytes())
+    content[len(content) // 4] ^= 0xFF
+    table.write_bytes(content)
+
+
 @pytest.mark.parametrize("query", ["SELECT (COUNT(*) AS ?n) { ?s ?p ?o }", "SELECT * { ?s ?p ?o }"])
-def test_damage_to_an_open_snapshot_is_not_blamed_on_the_query(small_store, tmp_path, query):
+def test_decay_of_an_open_snapshot_is_not_blamed_on_the_query(small_store, tmp_path, query):
     store = LocalStore(shutil.copytree(small_store, tmp_path / "store"))
     with store.open_snapshot() as snapshot, closing(QueryPool(Limits(query_memory_mb=64), 1)) as pool:
         for table in snapshot.path.glob("*.sst"):
-            content = bytearray(table.read_bytes())
-            content[len(content) // 4] ^= 0xFF
-            table.write_bytes(content)
+            before = table.stat()
+            flip_a_byte(table)
+            os.utime(table, ns=(before.st_atime_ns, before.st_mtime_ns))
         for text in (query, "ASK {}"):
             with pytest.raises(DamageError, match="verify --repair"):
                 pool.run(snapshot, Query(text))
+
+
+@pytest.mark.parametrize("keep_open", [True, False])
+def test_a_write_to_an_open_snapshot_is_found_though_no_query_fails(small_store, tmp_path, keep_open):
+    store = LocalStore(shutil.copytree(small_store, tmp_path / "store"))
+    with store.open_snapshot() as snapshot, closing(QueryPool(Limits(), 1)) as pool:
+        table = next(snapshot.path.glob("*.sst"))
+        os.utime(table, (0, 0))
+        assert count(pool, snapshot) == ITEMS
+        flip_a_byte(table)
+        with pytest.raises(DamageError, match=table.name):
+            pool.run(snapshot, Query("ASK {}"), keep_open=keep_open)
+
+
+def test_a_graph_that_was_damaged_while_it_loaded_is_not_kept(small_store, tmp_path):
+    with LocalStore(shutil.copytree(small_store, tmp_path / "store")).open_snapshot() as snapshot:
+        database = Database(str(snapshot.path), snapshot.stamp)
+        with next(snapshot.path.glob("*.sst")).open("ab") as table:
+            table.write(b"x")
+        with pytest.raises(DamageError):
+            database.load(1e9)
+        assert database.memory is None
 
 
 def test_a_snapshot_of_many_tables_can_be_queried(tmp_path):
