@@ -1,6 +1,7 @@
-"""Numbers and counts for people, the same on a page, in a terminal and in a message."""
+"""Numbers, counts and lists for people, the same on a page, in a terminal and in a message."""
 
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 
 UNKNOWN = "unknown"
@@ -55,3 +56,11 @@ def kind_name(kind: str, count: int = 1) -> str:
 
 def counted(count: int, kind: str) -> str:
     return f"{count:,} {kind_name(kind, count)}"
+
+
+def listed(items: Iterable[str], joint: str = "and", most: int = 20) -> str:
+    """`a, b and c`; a longer list than `most` ends with how many it leaves out."""
+    shown = list(items)
+    if len(shown) > most:
+        shown[most - 1 :] = [f"{len(shown) - most + 1:,} more"]
+    return f"{', '.join(shown[:-1])} {joint} {shown[-1]}" if len(shown) > 1 else "".join(shown)

@@ -9,8 +9,7 @@ from computekg.analysis.replies import Step
 from computekg.cli.terminal import Branches, show, show_table, show_tree, written
 from computekg.ontology.kinds import ESTATE_KINDS
 from computekg.reasoner.loss.holders import MEASURES
-from computekg.reasoner.owl.wording import listed
-from computekg.wording import counted, figure, kind_name, percent
+from computekg.wording import counted, figure, kind_name, listed, percent
 
 _ASKS = {"outage": "Stops now", "supply": "Cannot be built again"}
 _UNITS = {

@@ -14,8 +14,8 @@ from computekg.reasoner.loss.links import Link
 from computekg.reasoner.loss.network import Network
 from computekg.reasoner.owl.axioms import Axioms
 from computekg.reasoner.owl.expressions import Role
-from computekg.reasoner.owl.wording import listed
 from computekg.store.record import Tier
+from computekg.wording import listed
 
 
 class _GraphReader:

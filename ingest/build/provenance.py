@@ -20,6 +20,7 @@ class Provenance:
     def __init__(self, claims: Sequence[Claims], entities: Iterable[Entity]) -> None:
         self.claims = claims
         self.entities = {entity.iri: entity for entity in entities}
+        self._only: Claims | None = None
         self._unnamed = Unnamed(claims)
         self._homes: dict[str, Origin | None] = {}
         self._naming: dict[str, list[Claims]] = {}
@@ -31,7 +32,7 @@ class Provenance:
     def of(self, claims: Claims) -> "Provenance":
         """The same names, with origins in this source alone."""
         narrowed = copy(self)
-        narrowed.claims, narrowed._homes = [claims], {}
+        narrowed.claims, narrowed._only, narrowed._homes = [claims], claims, {}
         return narrowed
 
     def entity(self, node: str) -> Entity | None:
@@ -74,8 +75,7 @@ class Provenance:
         return [claims.source for claims in self._claims_naming(node)]
 
     def _claims_naming(self, node: str) -> list[Claims]:
-        naming = self._naming.get(node, [])
-        return naming if len(self.claims) > 1 else [claims for claims in naming if claims in self.claims]
+        return [claims for claims in self._naming.get(node, ()) if self._only in (None, claims)]
 
     def finding(
         self,

@@ -1,7 +1,6 @@
 """Where to look when a question has no rows: the nearest questions that have some."""
 
 from collections.abc import Callable, Iterator, Mapping
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 from computekg.analysis.answers.chokepoints import Chokepoints
@@ -27,9 +26,7 @@ class NearMiss(NamedTuple):
 
 def near_misses(answer: Answer[Any]) -> list[NearMiss]:
     """Each differs from the question in one parameter."""
-    # Totals have a row for each group, and the facilities are what is missed.
-    count = _facilities_in if answer.question.name == "totals" else attrgetter("total")
-    return [*_with_rows(answer, _wider(answer), count)]
+    return [*_with_rows(answer, _wider(answer), _rows_in)]
 
 
 def used_by_owner(answer: Answer[Any]) -> list[NearMiss]:
@@ -38,15 +35,22 @@ def used_by_owner(answer: Answer[Any]) -> list[NearMiss]:
     if not (answer.reply and owners and isinstance(answer.params, FacilityFilters)) or answer.given.get("user"):
         return []
     swaps = ((kind, {"kind": kind, "owner": None, "user": owners, "in_total": None}) for kind in FACILITY_KINDS)
-    found = _with_rows(answer, swaps, attrgetter("total") if answer.question.name == "facilities" else _facilities_in)
+    found = _with_rows(answer, swaps, _facilities_in)
     return [one._replace(words=kind_name(one.words, one.rows)) for one in found]
 
 
-def _facilities_in(reply: Totals | Chokepoints | Impact) -> int:
+def _rows_in(reply: Any) -> int:
+    """Totals have a row for each group, and the facilities are what is missed."""
+    rows: int = _facilities_in(reply) if isinstance(reply, Totals) else reply.total
+    return rows
+
+
+def _facilities_in(reply: Any) -> int:
     """Those that its figures are of, which need not be its rows."""
     if isinstance(reply, Impact):
         return reply.affected.count + reply.other_suppliers.count + reply.unknown.count
-    return reply.sum.count
+    facilities: int = reply.sum.count if isinstance(reply, Totals | Chokepoints) else reply.total
+    return facilities
 
 
 def _wider(answer: Answer[Any]) -> Iterator[tuple[str, Mapping[str, object]]]:

@@ -14,7 +14,7 @@ from computekg.service.explorer.near_misses import near_misses, used_by_owner
 from computekg.service.explorer.page_request import PageRequest
 from computekg.service.http.problems import problem_of
 from computekg.service.http.work import bounded
-from computekg.wording import brief, counted, figure, kind_name, percent
+from computekg.wording import brief, counted, figure, kind_name, listed, percent
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -32,7 +32,7 @@ _HEADERS = {
 }
 _FILTERS = (
     *(figure, brief, wording.in_column, wording.with_unit, percent, wording.day),
-    *(kind_name, counted, wording.spaced, wording.sentence, wording.shortened),
+    *(kind_name, counted, listed, wording.spaced, wording.sentence, wording.shortened),
     *(wording.measure_label, wording.measure_unit, wording.role_word),
 )
 

@@ -1,6 +1,6 @@
 """The capacity of each facility of one kind, as rows: a holder, the models of its chips, and its share."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -82,8 +82,8 @@ class Capacity:
         return np.array([np.bincount(positions, shares[rows] * factors, size) for shares in self.shares], np.float64)
 
 
-def present_capacity(table: FacilityTable, holders: Holders) -> Capacity:
-    rows = ((position, portion) for position, node in enumerate(table.nodes) for portion in holders.portions(node))
+def present_capacity(table: FacilityTable, portions: Callable[[int], Sequence[Portion]]) -> Capacity:
+    rows = ((position, portion) for position, node in enumerate(table.nodes) for portion in portions(node))
     return Capacity.of(table, table.present.sums, rows)
 
 

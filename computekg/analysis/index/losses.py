@@ -37,15 +37,17 @@ class Losses:
         self.roles = Roles(self.network)
         self.sources = index.dependencies().sources
         self._is_all_sourced = index.dependencies("sourced") is index.dependencies()
-        holders = self.network.holders
-        self._present = {kind: present_capacity(table, holders) for kind, table in index.all_tables.items()}
+        holders, installed = self.network.holders, self.network.facts.installed
+        wholes = (node for table in index.tables.values() for node in table.nodes if node in installed)
+        of_wholes = {whole: holders.portions(whole) for whole in wholes}
+        self._present = {
+            kind: present_capacity(table, lambda node: of_wholes.get(node) or holders.portions(node))
+            for kind, table in index.all_tables.items()
+        }
         self.own = {kind: own_capacity(t, holders) for kind, t in index.all_tables.items() if kind not in index.tables}
         """For components and services, which nest: what each holds beyond its parts."""
         self._observed = {link.subject: link for link in index.links.of(CKG.hasChipObservation)}
-        wholes = (
-            node for table in index.tables.values() for node in table.nodes if node in self.network.facts.installed
-        )
-        self._contents = {whole: Contents(holders, whole, holders.portions(whole)) for whole in wholes}
+        self._contents = {whole: Contents(holders, whole, portions) for whole, portions in of_wholes.items()}
         self.edges = len(self._wires.consumers)
         # A scenario can be as large as the network, and its exposures as the list of facilities.
         most = max(8, min(1024, 3_000_000 // (self.edges + 1), 20_000_000 // (self.network.size + 1)))

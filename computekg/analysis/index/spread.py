@@ -62,7 +62,7 @@ class _ByGate(Mapping[int, float]):
         return self._shares.item(place)
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self._gates.tolist())
+        return map(int, self._gates)
 
     def __len__(self) -> int:
         return len(self._gates)

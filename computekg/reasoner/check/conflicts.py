@@ -9,7 +9,7 @@ from computekg.reasoner.owl.axioms import Axioms
 from computekg.reasoner.owl.datatypes import INTEGER_BOUNDS, STRING_FORMS, identity, is_in
 from computekg.reasoner.owl.expressions import ANY_LITERAL, AtLeast, AtMost, DataRange, Expression, Not, OneOf, Only
 from computekg.reasoner.owl.rules import Axiom, Constraint
-from computekg.reasoner.owl.wording import listed
+from computekg.wording import listed
 
 _VALUE_SPACES = {
     **dict.fromkeys((*INTEGER_BOUNDS, XSD.decimal), XSD.decimal),

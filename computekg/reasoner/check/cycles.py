@@ -9,7 +9,7 @@ from computekg.reasoner.check.findings import Finding, Severity
 from computekg.reasoner.check.shacl_shapes import NO_PART_CYCLE, shape_iri
 from computekg.reasoner.check.tracing import Check, Testimony, Tracer
 from computekg.reasoner.owl.expressions import Role
-from computekg.reasoner.owl.wording import listed
+from computekg.wording import listed
 
 Edges = Mapping[Term, Set[Term]]
 

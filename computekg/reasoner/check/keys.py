@@ -8,7 +8,8 @@ from computekg.reasoner.check.findings import Finding, Severity
 from computekg.reasoner.check.tracing import Check, Tracer
 from computekg.reasoner.owl.datatypes import identity
 from computekg.reasoner.owl.rules import Key
-from computekg.reasoner.owl.wording import listed, role_name
+from computekg.reasoner.owl.wording import role_name
+from computekg.wording import listed
 
 
 def shared_keys(tracer: Tracer) -> Iterator[Finding]:

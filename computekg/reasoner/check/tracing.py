@@ -9,7 +9,8 @@ from computekg.reasoner.check.findings import Finding, Origin, Severity, Stateme
 from computekg.reasoner.infer.extent import Extent
 from computekg.reasoner.owl.datatypes import identity
 from computekg.reasoner.owl.expressions import AtLeast, Role
-from computekg.reasoner.owl.wording import listed, role_name, term_name
+from computekg.reasoner.owl.wording import role_name, term_name
+from computekg.wording import listed
 
 
 class Testimony(NamedTuple):

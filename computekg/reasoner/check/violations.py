@@ -25,7 +25,8 @@ from computekg.reasoner.owl.expressions import (
     role_of,
 )
 from computekg.reasoner.owl.rules import Constraint
-from computekg.reasoner.owl.wording import clause, listed, noun, role_name, term_name, with_article
+from computekg.reasoner.owl.wording import clause, noun, role_name, term_name, with_article
+from computekg.wording import listed
 
 
 class Breach(NamedTuple):

@@ -38,7 +38,8 @@ from computekg.reasoner.owl.rules import (
     ValueRule,
 )
 from computekg.reasoner.owl.signature import BUILT_IN_ANNOTATIONS, is_reserved
-from computekg.reasoner.owl.wording import clause, every, link, listed, namesakes, noun, role_name, term_name
+from computekg.reasoner.owl.wording import clause, every, link, namesakes, noun, role_name, term_name
+from computekg.wording import listed
 
 
 def compile_axioms(graph: Graph, expected: Set[Expectation]) -> Rules:

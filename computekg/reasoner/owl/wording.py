@@ -23,6 +23,7 @@ from computekg.reasoner.owl.expressions import (
     Role,
     role_of,
 )
+from computekg.wording import listed
 
 _FACETS = {
     XSD.minInclusive: "at least {}",
@@ -34,15 +35,6 @@ _FACETS = {
     XSD.maxLength: "of at most {} characters",
     XSD.pattern: "matching {}",
 }
-_LONGEST_LIST = 20
-
-
-def listed(items: Iterable[str], joint: str = "and") -> str:
-    """`a, b and c`; a very long list ends with how many it leaves out."""
-    shown = list(items)
-    if len(shown) > _LONGEST_LIST:
-        shown[_LONGEST_LIST - 1 :] = [f"{len(shown) - _LONGEST_LIST + 1:,} more"]
-    return f"{', '.join(shown[:-1])} {joint} {shown[-1]}" if len(shown) > 1 else "".join(shown)
 
 
 def term_name(term: Term) -> str:
