@@ -31,6 +31,8 @@ class Session:
         self._keep_open = keep_open
         self.snapshot = snapshot
         self.pool = pool
+        self._first_index: Index | None = None
+        """The one that a full index has replaced. Answers that had begun may still be using it."""
 
     @cached_property
     def index(self) -> Index:
@@ -48,7 +50,7 @@ class Session:
             index = filled_index(self.snapshot)
             if is_worth_saving():
                 save_index(index)
-            self.index = index
+            self._first_index, self.index = self.index, index
 
     def ask(self, question: Question, given: Mapping[str, object]) -> Reply:
         """A bad, missing or unknown parameter is a ParameterError. None stands for not given."""
@@ -102,3 +104,9 @@ class Session:
         """Lets go of the snapshot, so that it can be pruned."""
         self.snapshot.close()
         self.pool.release(self.snapshot)
+
+    def discard(self) -> None:
+        """Closes it and frees its index at once. No answer may still need that."""
+        self.close()
+        for index in filter(None, (self._first_index, vars(self).get("index"))):
+            index.release()

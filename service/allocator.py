@@ -1,7 +1,6 @@
 """Makes glibc give freed memory back to the system. With another C library this does nothing."""
 
 import ctypes
-import gc
 
 from computekg.limits import MB
 
@@ -19,6 +18,5 @@ def tune_allocator() -> None:
 
 
 def give_back_memory() -> None:
-    gc.collect()
     if _IS_GLIBC:
         _LIBC.malloc_trim(ctypes.c_size_t(0))

@@ -16,6 +16,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from computekg.collector import HiddenGarbage
 from computekg.errors import ComputekgError, NotFoundError, OutdatedError
 from computekg.limits import MB
 from computekg.service.allocator import give_back_memory
@@ -39,7 +40,6 @@ _SECONDS_BETWEEN_POLLS = 1.0
 _SECONDS_BETWEEN_LOOKS = 0.01
 _SECONDS_BEFORE_RETRY = 10.0
 _SECONDS_OF_PATIENCE = 5.0
-_SECONDS_TO_LET_GO = 1.0
 
 _log = logging.getLogger(__name__)
 
@@ -77,6 +77,7 @@ class Sessions:
             EarlierSessions(backend, pool, self._close_if_unused) if isinstance(backend, LocalStore) else None
         )
         self._warmer = ThreadPoolExecutor(1, "index")
+        self._leftovers = HiddenGarbage()
         self._users: Counter[Session] = Counter()
         self._opening: asyncio.Task[None] | None = None
         self._upcoming: Session | None = None
@@ -256,10 +257,12 @@ class Sessions:
     def _close_if_unused(self, session: Session) -> None:
         if not self._users[session]:
             del self._users[session]
-            loop = asyncio.get_running_loop()
-            loop.run_in_executor(None, session.close)
-            # An index has cycles and is old, so left to itself the collector would let several pile up.
-            loop.call_later(_SECONDS_TO_LET_GO, give_back_memory)
+            asyncio.get_running_loop().run_in_executor(None, self._discard, session)
+
+    def _discard(self, session: Session) -> None:
+        session.discard()
+        self._leftovers.collect_if_grown()
+        give_back_memory()
 
     def _fail(self, snapshot_id: str, error: Exception) -> None:
         self._failed_id, self._retry_at = snapshot_id, time.monotonic() + _SECONDS_BEFORE_RETRY

@@ -95,7 +95,7 @@ def weighed(index: Index, exposure: Exposure, counted: Mask, whole: Exposure | N
     if whole:
         verdicts = {name: counted & mask for name, mask in whole.verdicts.items()}
         tallies = {name: sums.tally(mask) for name, mask in verdicts.items()}
-    sourced = known.exposure(known.scenario(judged.scenario.targets, "sourced"), judged.capacity)
+    sourced = known.exposure(known.scenario(judged.targets, "sourced"), judged.capacity)
     labelled = 0 if sourced is judged else int(np.count_nonzero(verdicts["affected"] & ~sourced.affected))
     return Weighed(verdicts, tallies, outage, supply, figures["reached"].gpu_count, labelled)
 

@@ -145,7 +145,7 @@ def _item(index: Index, selection: Selection, exposure: Exposure, position: int,
     if item is None:
         path = None
         if params.verdict == "affected":
-            path = exposure.scenario.paths.of(losses(index).contents_in(exposure.capacity, position))
+            path = exposure.paths.of(losses(index).contents_in(exposure.capacity, position))
         item = Exposed(
             **vars(selection.table.facility(selection.state, position)),
             verdict=params.verdict,

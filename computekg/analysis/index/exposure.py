@@ -85,7 +85,10 @@ class Exposure:
 
     def __init__(self, scenario: Scenario, capacity: Capacity, doubtful: Sequence[Doubtful]) -> None:
         """`doubtful` is for an outage and for supply."""
-        self.scenario, self.capacity, self._doubtful = scenario, capacity, doubtful
+        self.capacity, self._doubtful = capacity, doubtful
+        # The scenario keeps its exposures, so keeping it here would make a cycle.
+        self.targets, self.paths, self._sourced = scenario.targets, scenario.paths, scenario.sourced
+        self._holds_roles = bool(scenario.held_roles)
         outage, supply = scenario.horizons
         self._supply = self._reached(supply)
         self._outage = self._supply if outage is supply else self._reached(outage)
@@ -98,7 +101,7 @@ class Exposure:
         blend_lost, blend_exposed = np.zeros((2, len(capacity.blends)))
         models = spread.among(ints(capacity.blends_with)).tolist()
         for number in {number for model in models for number in capacity.blends_with[model]}:
-            blend_lost[number], blend_exposed[number] = of_blend(capacity.blends[number], loss, self.scenario.sourced)
+            blend_lost[number], blend_exposed[number] = of_blend(capacity.blends[number], loss, self._sourced)
         by_chips = capacity.by_blend.of_all(np.flatnonzero(blend_exposed).tolist())
         by_holder = capacity.by_holder.of_many(spread.gates)
         places = spread.gates.searchsorted(capacity.holders[by_holder])
@@ -117,7 +120,7 @@ class Exposure:
 
     @cached_property
     def verdicts(self) -> dict[str, Mask]:
-        others = ~(self.affected | self._doubtful[1].facilities) & bool(self.scenario.held_roles)
+        others = ~(self.affected | self._doubtful[1].facilities) & self._holds_roles
         return {"affected": self.affected, "other_suppliers": others, "unknown": ~(self.affected | others)}
 
     @cached_property

@@ -44,6 +44,12 @@ def kept(load: Callable[["Index"], Part]) -> Callable[["Index"], Part]:
     return get
 
 
+def _drop_caches(part: object) -> None:
+    for name, value in list(getattr(part, "__dict__", {}).items()):
+        if hasattr(value, "cache_clear"):
+            delattr(part, name)
+
+
 class Index:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
@@ -127,6 +133,17 @@ class Index:
         for load in _KEPT:
             load(self)
         self.is_warm = True
+
+    def release(self) -> None:
+        """Frees its parts one by one. No answer may still need them.
+
+        They form cycles, through the index and through caches of their own methods. The garbage collector would free
+        those too, but it stops every thread while it walks the whole heap.
+        """
+        parts = [*vars(self).get("histories", {}).values(), *self.kept.values(), *vars(self).values()]
+        self.__dict__ = vars(Index(self.snapshot))
+        while parts:
+            _drop_caches(parts.pop())
 
     def node(self, text: str, *kinds: str) -> int:
         """The entity with this id, former id, IRI, name or alias; of one of these kinds, if any are given."""

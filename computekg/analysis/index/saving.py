@@ -54,8 +54,12 @@ def filled_index(snapshot: Snapshot) -> Index:
     for question in QUESTIONS.values():
         _ = question.answer  # Its module declares the parts that it keeps in the index.
     index = Index(snapshot)
-    with without_collection():
-        index.warm()
+    try:
+        with without_collection():
+            index.warm()
+    except StoreError:  # As when a newer commit has closed the snapshot.
+        index.release()
+        raise
     return index
 
 

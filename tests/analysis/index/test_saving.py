@@ -4,6 +4,7 @@ import errno
 import io
 import json
 import shutil
+import weakref
 from collections import Counter, defaultdict
 from datetime import date
 from decimal import Decimal
@@ -18,6 +19,7 @@ from computekg.analysis.index.arrays import Links, ints, read_only
 from computekg.analysis.index.packing import UnpackableError, pack, unpack
 from computekg.analysis.index.read_index import kept
 from computekg.analysis.index.saving import filled_index, save_index, saved_index
+from computekg.collector import without_collection
 from computekg.rdf.triples import Graph, Literal
 from computekg.reasoner.check.findings import Finding, Severity
 from computekg.store import rebuilding
@@ -86,7 +88,7 @@ def test_bytes_cannot_have_a_method_of_their_choice_called(monkeypatch):
         unpack(batch("json", [Graph.__module__, "Graph"], ["a"], [1], [2], [1, 1]), None)
 
 
-def test_on_the_real_data_it_gives_every_answer_that_a_fresh_index_gives(full_store, tmp_path):
+def test_on_the_real_data_it_answers_as_a_fresh_index_does_and_both_are_freed_at_once(full_store, tmp_path):
     with computekg.open(shutil.copytree(full_store, tmp_path / "store")) as graph:
         snapshot = graph._session().snapshot
         save_index(fresh := filled_index(snapshot))
@@ -94,6 +96,11 @@ def test_on_the_real_data_it_gives_every_answer_that_a_fresh_index_gives(full_st
         assert saved.is_warm
         ids = ["cluster-xai-colossus-memphis-phase-3", "accelerator-nvidia-b200", "tsmc"]
         assert every_answer(saved, ids) == every_answer(fresh, ids)
+        with without_collection():
+            for index in (saved, fresh):
+                directory = weakref.ref(index.directory)  # Nearly every part leads to it.
+                index.release()
+                assert directory() is None, "a cycle keeps the index until the garbage collector runs"
 
 
 def test_a_damaged_an_outdated_and_another_snapshots_index_are_made_again(tmp_path, monkeypatch):
