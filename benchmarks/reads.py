@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import repeat
@@ -15,13 +15,14 @@ from benchmarks.generator import World
 from benchmarks.meter import cpu_seconds, peak_mb, tree
 from benchmarks.peers import START_SECONDS
 from benchmarks.questions import LOOKUP, QUESTIONS, WORDINGS, Case, Question, Rows, same_rows
-from benchmarks.rivals import VIRTUOSO, Graphs, Rival, empty_fastapi
+from benchmarks.rivals import OXIGRAPH_ON_DISK, VIRTUOSO, Graphs, Rival, empty_fastapi
 from benchmarks.serving import running_service
 
 ASKED = (*WORDINGS, *QUESTIONS, LOOKUP)
 Outcome = Timing | str
 """The text says why there is no timing."""
 
+_OURS = "computekg's /sparql"
 _SLOW_REQUEST_SECONDS = 3
 _HASTY_SECONDS = 0.5
 _MOST_REPEATS = 5000
@@ -72,17 +73,21 @@ class Examination:
     def time_rest(self, ours: Server, question: Question) -> Timing:
         return self._time(ours, question, question.rest_target)
 
-    def time_sparql(self, name: str, server: Server) -> Engine:
-        engine = Engine(dict.fromkeys((question.name for question in ASKED), "not asked"))
+    def time_sparql(self, servers: Mapping[str, Server]) -> dict[str, Engine]:
+        """They take turns at each question, since a machine's speed drifts from one minute to the next."""
+        engines = {name: Engine(dict.fromkeys((question.name for question in ASKED), "not asked")) for name in servers}
+        answering = dict(servers)
         for question in reversed(ASKED):  # The dearest come last.
-            try:
-                engine.outcomes[question.name] = self._check_and_time(name, server, question)
-            except TimeoutError:
-                # It may never stop working on that query, and would spoil the next one's figures.
-                engine.outcomes[question.name] = f"no answer in {TIMEOUT_SECONDS} s"
-                break
-        engine.peak_mb = peak_mb(server.pid)
-        return engine
+            for name, server in list(answering.items()):
+                try:
+                    engines[name].outcomes[question.name] = self._check_and_time(name, server, question)
+                except TimeoutError:
+                    # It may never stop working on that query, and would spoil the next one's figures.
+                    engines[name].outcomes[question.name] = f"no answer in {TIMEOUT_SECONDS} s"
+                    del answering[name]
+        for name, server in servers.items():
+            engines[name].peak_mb = peak_mb(server.pid)
+        return engines
 
     def _check_and_time(self, name: str, server: Server, question: Question) -> Timing:
         """With no time to spend, or an engine that takes seconds for one answer, the checked answers are the timing."""
@@ -112,21 +117,22 @@ def _sparql_target(name: str, server: Server, question: Question, case: Case) ->
 def measure_reads(
     store: Path, graphs: Graphs, exam: Examination, rivals: Sequence[Rival], say: Callable[[str], None]
 ) -> Reads:
-    """The peers run one at a time, beside our idle server."""
+    """The peers run one at a time. Our /sparql takes turns with Oxigraph on disk, and is otherwise idle."""
     started, folder = time.perf_counter(), graphs.default_graph.parent
     with running_service(store) as service:
         ours = Server(f"{service.url}/sparql", service.process.pid)
         reads = Reads(await_idle(ours) - started)
         reads.first.outcomes = {question.name: exam.learn_answers(ours, question) for question in ASKED}
-        for rival in rivals:
-            say(rival.name)
-            reads.rivals[rival.name] = _examine(rival, folder / rival.name.replace(" ", "-"), graphs, exam)
-        say("computekg")
         if rivals:
             started = time.perf_counter()
             reads.first_query, _ = ours.ask([[ours.sparql_target(LOOKUP.query(exam.first_case(LOOKUP)) + " #")]])
             reads.load_seconds = await_idle(ours) - started
-            reads.sparql = exam.time_sparql("computekg's /sparql", ours)
+        for rival in rivals:
+            say(rival.name)
+            beside = {_OURS: ours} if rival is OXIGRAPH_ON_DISK else {}
+            engines = _examine(rival, beside, folder / rival.name.replace(" ", "-"), graphs, exam)
+            reads.rivals[rival.name], reads.sparql = engines[rival.name], engines.get(_OURS, reads.sparql)
+        say("REST")
         reads.rest.outcomes = {question.name: exam.time_rest(ours, question) for question in ASKED}
         if hits := _cache_hits(ours):
             raise RuntimeError(f"The reply cache answered {hits} requests that should all have been new.")
@@ -139,12 +145,14 @@ def measure_reads(
     return reads
 
 
-def _examine(rival: Rival, folder: Path, graphs: Graphs, exam: Examination) -> Engine:
+def _examine(
+    rival: Rival, beside: Mapping[str, Server], folder: Path, graphs: Graphs, exam: Examination
+) -> dict[str, Engine]:
     try:
         with rival.start(folder, graphs) as peer:
-            return exam.time_sparql(rival.name, Server(peer.url, peer.process.pid))
+            return exam.time_sparql({rival.name: Server(peer.url, peer.process.pid), **beside})
     except (TimeoutError, httpx.TimeoutException):
-        return Engine({question.name: f"not loaded in {START_SECONDS} s" for question in ASKED})
+        return {rival.name: Engine({question.name: f"not loaded in {START_SECONDS} s" for question in ASKED})}
 
 
 def await_idle(server: Server) -> float:

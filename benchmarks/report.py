@@ -20,8 +20,8 @@ _PACKAGES = ("pyoxigraph", "oxigraph", "rdflib-endpoint", "pyshacl", "fastapi")
 def report(results: Results) -> str:
     largest = results.stages[-1]
     sections = {
-        f"Targets at {largest.size:,} facilities": _targets(results),
-        "CPU per request, ms": _cpu(largest.reads),
+        f"Targets, at {largest.size:,} facilities unless stated": _targets(results),
+        **{f"CPU per request at {one.size:,}, ms": _cpu(one.reads) for one in results.stages if one.reads.rivals},
         "Latency, ms: p50 / p99 (requests)": _latencies(largest.reads),
         "Repeated requests": _repeats(largest.reads),
         "Size": _sizes(results.stages),

@@ -15,6 +15,8 @@ from benchmarks.startup import Startup
 from benchmarks.write_latency import WriteLatency
 from benchmarks.writes import Checks, Writes
 
+IN_MEMORY_SIZE = 20_000
+"""The size for which the targets of SPARQL's wordings are set, and the least for those of commits."""
 _SLOW_QUERY_MS = 50
 
 
@@ -28,7 +30,7 @@ class Stage:
 @dataclass
 class Results:
     stages: list[Stage] = field(default_factory=list)
-    """Smallest first. Only the last has the peers."""
+    """Smallest first. The last has every peer."""
     checks: Checks | None = None
     commits: dict[int, Commits] = field(default_factory=dict)
     write_latencies: dict[int, WriteLatency] = field(default_factory=dict)
@@ -67,6 +69,11 @@ def lead(reads: Reads, question: str) -> Lead:
 def targets(results: Results) -> Iterator[Target]:
     largest = results.stages[-1]
     yield from _of_reads(largest.reads)
+    for stage in results.stages:
+        if stage.size == IN_MEMORY_SIZE:
+            yield from _of_wordings(stage)
+        if stage.size >= IN_MEMORY_SIZE:
+            yield from _of_commits(stage, results.commits[stage.size])
     ingest, bare_load = largest.writes.ingest, largest.writes.bare_load
     yield Target("Ingest against Oxigraph's bare load, time", ingest.seconds / bare_load.seconds, "×", 3)
     yield Target("Ingest against Oxigraph's bare load, CPU", ingest.cpu_seconds / bare_load.cpu_seconds, "×", 3)
@@ -95,19 +102,26 @@ def _of_reads(reads: Reads) -> Iterator[Target]:
         theirs = timings(reads.rivals[rival.name])
         if ratios := [slow[name].cpu_ms / theirs[name].cpu_ms for name in slow.keys() & theirs.keys()]:
             yield Target(f"SPARQL over {_SLOW_QUERY_MS} ms against {rival.name}, worst", max(ratios), "×", 1.2)
-    yield from _of_wordings(reads)
 
 
-def _of_wordings(reads: Reads) -> Iterator[Target]:
+def _of_wordings(stage: Stage) -> Iterator[Target]:
+    reads, at = stage.reads, f"At {stage.size:,}"
     ours, theirs = timings(reads.sparql), timings(reads.rivals[OXIGRAPH_ON_DISK.name])
     rankings = (QUESTIONS[0], QUESTIONS[2], *RANKINGS_AND_GROUPINGS, *LARGEST_LAST)
     for questions, bound in ((rankings, 3), (SELECTIVE_LAST, 20)):
         for name in (question.name for question in questions if question.name in ours.keys() & theirs.keys()):
             ratio = theirs[name].cpu_ms / ours[name].cpu_ms
-            yield Target(f"SPARQL cheaper than {OXIGRAPH_ON_DISK.name}: {name}", ratio, "×", bound, at_least=True)
+            yield Target(f"{at}, SPARQL cheaper than {OXIGRAPH_ON_DISK.name}: {name}", ratio, "×", bound, True)
     if reads.first_query and reads.load_seconds:
         share = reads.first_query.latencies_ms[0] / (10 * reads.load_seconds)
-        yield Target("A worker's first query against its load into memory", share, "%", 10)
+        yield Target(f"{at}, a worker's first query against its load into memory", share, "%", 10)
+
+
+def _of_commits(stage: Stage, commits: Commits) -> Iterator[Target]:
+    share = commits.one_row.cpu_seconds / stage.writes.ingest.cpu_seconds
+    yield Target(f"At {stage.size:,}, a one-row commit against the first load", share, "×", 1 / 3)
+    sooner = commits.first_start_cpu_seconds / commits.restart_cpu_seconds
+    yield Target(f"At {stage.size:,}, a restart cheaper than the first start", sooner, "×", 3, at_least=True)
 
 
 def _of_growth(smaller: Stage, larger: Stage) -> Iterator[Target]:

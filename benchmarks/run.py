@@ -12,19 +12,19 @@ from benchmarks.generator import World
 from benchmarks.peers import program
 from benchmarks.reads import Examination, WrongAnswerError, measure_reads
 from benchmarks.report import report
-from benchmarks.results import Results, Stage
-from benchmarks.rivals import RDFLIB_ENDPOINT, RIVALS
+from benchmarks.results import IN_MEMORY_SIZE, Results, Stage
+from benchmarks.rivals import OXIGRAPH_ON_DISK, RDFLIB_ENDPOINT, RIVALS, VIRTUOSO
 from benchmarks.startup import measure_startup
 from benchmarks.write_latency import measure_write_latency
 from benchmarks.writes import measure_checks, measure_writes
 
-SIZES = (1_000, 10_000, 100_000)
+SIZES = (1_000, IN_MEMORY_SIZE, 100_000)
 
 
 def run(
     sizes: Sequence[int], seconds: float, folder: Path, data: Sequence[Path] = (), seed: int = 0, rdflib: bool = True
 ) -> Results:
-    """The peers are run at the largest size, and pySHACL, which would take too long there, at the smallest."""
+    """All the peers run at the largest size, and pySHACL, which would take too long there, at the smallest."""
     results, peers = Results(), [rival for rival in RIVALS if rdflib or rival is not RDFLIB_ENDPOINT]
     if data:
         _say("The real data")
@@ -33,7 +33,7 @@ def run(
         _say(f"{size:,} facilities: ingest")
         world, own = World(size, seed), folder / str(size)
         writes, graphs = measure_writes(world, own / "store", own)
-        rivals = peers if size == max(sizes) else ()
+        rivals = peers if size == max(sizes) else [OXIGRAPH_ON_DISK, VIRTUOSO] if size == IN_MEMORY_SIZE else []
         reads = measure_reads(own / "store", graphs, Examination(world, seconds), rivals, _say)
         results.stages.append(Stage(size, writes, reads))
         if size == min(sizes):

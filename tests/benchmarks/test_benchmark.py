@@ -12,7 +12,7 @@ from benchmarks.peers import program
 from benchmarks.questions import QUESTIONS, same_rows
 from benchmarks.reads import ASKED, Examination, WrongAnswerError
 from benchmarks.report import report
-from benchmarks.results import Results, Stage, Target, targets
+from benchmarks.results import IN_MEMORY_SIZE, Results, Stage, Target, targets
 from benchmarks.rivals import RIVALS
 from benchmarks.run import SIZES, run
 from benchmarks.serving import running_service
@@ -60,19 +60,21 @@ def test_an_engine_with_another_answer_is_not_timed(results, folder, monkeypatch
         server = Server(f"{service.url}/sparql", service.process.pid)
         exam.learn_answers(server, wrong)
         with pytest.raises(WrongAnswerError, match="'rank' for"):
-            exam.time_sparql("the engine", server)
+            exam.time_sparql({"the engine": server})
 
 
 def test_the_report_judges_each_target_and_shows_a_peer_that_gave_no_answer(results):
     (stage,) = results.stages
     stuck = reads.Engine({question.name: "no answer in 30 s" for question in ASKED})
-    larger = Stage(10 * SIZE, stage.writes, replace(stage.reads, rivals={**stage.reads.rivals, "Stuck": stuck}))
-    both = Results([stage, larger], results.checks)
+    larger = Stage(IN_MEMORY_SIZE, stage.writes, replace(stage.reads, rivals={**stage.reads.rivals, "Stuck": stuck}))
+    both = Results([stage, larger], results.checks, {larger.size: results.commits[SIZE]})
     (growth,) = (target for target in targets(both) if target.work.startswith("From"))
-    assert (growth.measured, growth.bound) == (1, 12)
+    assert (growth.measured, growth.bound) == (1, 24)
     text = report(both)
     assert text.count("| met |") + text.count("| **missed** |") == len(list(targets(both)))
     assert "| no answer in 30 s |" in text
+    assert "| At 20,000, SPARQL cheaper than Oxigraph on disk: count, country last |" in text
+    assert "| At 20,000, a one-row commit against the first load |" in text
 
 
 def test_a_target_is_met_on_its_own_side_of_the_bound():
