@@ -1,4 +1,4 @@
-"""Hints on what would match nothing in silence: unknown terms in our namespaces, and misspelt dates."""
+"""Hints on what would match nothing in silence: unknown terms, misspelt dates and ungrouped variables."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,6 +10,7 @@ import pyoxigraph as ox
 from computekg.rdf.terms import PREFIXES, XSD
 from computekg.sparql.database import Database
 from computekg.sparql.functions import period
+from computekg.sparql.grouping import ungrouped
 from computekg.sparql.parser import Node, Syntax
 
 AS_WRITTEN = (
@@ -44,10 +45,24 @@ def hints(syntax: Syntax, database: Database | None) -> tuple[str, ...]:
             used[iri] = name
     unknown = (name for iri, name in used.items() if not _exists(iri, name, database))
     of_terms = (_hint(prefix, local, database) for prefix, local in unknown)
-    return tuple(dict.fromkeys(islice(chain(of_terms, _of_dates(syntax)), _MOST_HINTS)))
+    return tuple(dict.fromkeys(islice(chain(of_terms, _of_dates(syntax), _of_grouping(syntax)), _MOST_HINTS)))
+
+
+def _of_grouping(syntax: Syntax) -> Iterator[str]:
+    for clause, use in ungrouped(syntax):
+        cure = f"Write an aggregate in its place, such as MAX({use})."
+        for word in syntax.all("AS"):
+            if (holder := word.parent) and holder.kind == "select_clause" and holder.start < use.start:
+                at = holder.children.index(word)
+                if holder.children[at + 1].variable == use.variable:
+                    cure = f"Write {holder.children[at - 1].written:.200} in its place."
+        yield f"{use} is unbound in {clause}, as it is neither grouped nor aggregated. {cure}"
 
 
 def _of_dates(syntax: Syntax) -> Iterator[str]:
+    for node in syntax.all("binary_expression"):
+        if _DAY.fullmatch(text := node.written):
+            yield f'{text} is a subtraction. For the date, write "{text}"^^xsd:date.'
     for node in syntax.all("rdf_literal"):
         text = node.children[0].written.strip("\"'")
         if not _LIKE_A_DATE.fullmatch(text):

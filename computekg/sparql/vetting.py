@@ -10,7 +10,8 @@ import pyoxigraph as ox
 from computekg.errors import QueryError, UpdateRefusedError
 from computekg.rdf.terms import PREFIXES
 from computekg.sparql.functions import FUNCTIONS
-from computekg.sparql.parser import Node, parse
+from computekg.sparql.grouping import ungrouped
+from computekg.sparql.parser import parse
 from computekg.sparql.query import NOT_A_QUERY, Form, Query
 from computekg.sparql.tokens import Token, place, tokens, undeclared_prefixes
 
@@ -123,26 +124,11 @@ def unclosed(text: str) -> tuple[int, str] | None:
 
 def _ungrouped(text: str) -> tuple[int, str] | None:
     syntax = parse(text)
-    for select in syntax.all("sub_select", "select_query") if syntax else ():
-        clause, *_ = select.children
-        modifiers = [part for each in select.of_kind("solution_modifier") for part in each.walk()]
-        if not any(part.kind in ("aggregate", "group_clause") for part in (*clause.walk(), *modifiers)):
-            continue
-        keys = (part.children for part in modifiers if part.kind == "group_condition")
-        known = {key[-2 if len(key) > 1 else 0].variable for key in keys}
-        for before, part in pairwise(clause.children):
-            if before.kind == "AS":
-                known.add(part.variable)
-            elif loose := next((use for use in _outside_aggregates(part) if use.variable not in known), None):
-                cure = f"Add it to GROUP BY, or write (SAMPLE({loose}) AS {loose}1)"
-                return loose.start, f"{loose} is neither grouped nor aggregated. {cure}"
+    for clause, loose in ungrouped(syntax) if syntax else ():
+        if clause == "SELECT":
+            cure = f"Add it to GROUP BY, or write (SAMPLE({loose}) AS {loose}1)"
+            return loose.start, f"{loose} is neither grouped nor aggregated. {cure}"
     return None
-
-
-def _outside_aggregates(node: Node) -> list[Node]:
-    if node.kind in ("aggregate", "exists_func", "not_exists_func"):
-        return []
-    return [node] if node.variable else [use for child in node.children for use in _outside_aggregates(child)]
 
 
 def _unexpected(fault: SyntaxError, query: Query) -> tuple[int, str]:

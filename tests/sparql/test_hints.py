@@ -33,6 +33,16 @@ def database(tmp_path_factory):
         ("?s ?p id:china", "id:china is not in the graph. Did you mean id:country-cn?"),
         ("?s ckg:qqqq ?o", "ckg:qqqq is not in the ontology."),
         ('FILTER(?t < "2024-06-31"^^xsd:date)', '"2024-06-31" is not a day of the calendar, written as YYYY-MM-DD.'),
+        ("FILTER(?t < 2024-06-30)", '2024-06-30 is a subtraction. For the date, write "2024-06-30"^^xsd:date.'),
+        (
+            "SELECT ?s (COUNT(*) AS ?n) { ?s ?p ?o } GROUP BY ?s HAVING(?n > 1) ORDER BY ?n",
+            "?n is unbound in HAVING, as it is neither grouped nor aggregated. Write COUNT(*) in its place.",
+        ),
+        (
+            "SELECT ?s { ?s ?p ?o } GROUP BY ?s ORDER BY DESC(?o)",
+            "?o is unbound in ORDER BY, as it is neither grouped nor aggregated. "
+            "Write an aggregate in its place, such as MAX(?o).",
+        ),
         ('FILTER(?t < "30/06/2024"^^xsd:date)', '"30/06/2024" is not a day of the calendar, written as YYYY-MM-DD.'),
         (
             'FILTER(?t < "2024-06-30 12:00:00"^^xsd:dateTime)',
@@ -62,6 +72,7 @@ def test_an_unknown_term_gets_the_near_name(database, pattern, hint):
         "ASK { id:nvidia a ckg:Cluster ; ckg:ownProperty 'ckg:Clustr' GRAPH source:top500 {} } # id:Nvidia",
         "PREFIX ckg: <urn:mine#> ASK { ?s a ckg:Clustr FILTER STRSTARTS(STR(?s), STR(id:)) }",
         "CONSTRUCT { ?s ckg:newProperty 1 } { ?s ?p ?o }",
+        "SELECT ?k (SUM(?o) AS ?n) { ?s ?p ?o } GROUP BY (STR(?s) AS ?k) HAVING(?k && MAX(?o)) ORDER BY ?n MIN(?p)",
         "ASK { FILTER(?t IN ('2024'^^xsd:gYear, '2024-06-30'^^xsd:dateTime, xsd:date('2024-06-30'))) }",
     ],
 )
