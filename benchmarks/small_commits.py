@@ -8,10 +8,12 @@ import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from itertools import count, cycle
+from itertools import count, cycle, permutations
 from pathlib import Path
 from statistics import geometric_mean, median
+from typing import NamedTuple
 
 import numpy as np
 import pyoxigraph as ox
@@ -37,12 +39,21 @@ Writes = Callable[[Path, World], Iterator[object]]
 """Each step makes one commit."""
 
 
+class Ratios(NamedTuple):
+    """The queries' CPU time against a fresh load's, as geometric means."""
+
+    aged: float
+    control: float
+    """Of a second fresh load, so it differs from 1 by noise alone."""
+
+
 @dataclass(frozen=True)
 class Checkpoint:
     commits: int
-    from_disk: float
-    """The queries' CPU time against the fresh load's, as a geometric mean."""
-    from_memory: float
+    logged_quads: int
+    """The changes that are in the write-ahead log, and not yet in the table files."""
+    from_disk: Ratios
+    from_memory: Ratios
     record_mb: float
     manifests_mb: float
     snapshots_mb: float
@@ -89,7 +100,7 @@ def snapshot_writes(store: Path, world: World) -> Iterator[object]:
 
 
 def measure_small_commits(
-    writes: Writes, size: int, commits: int, folder: Path, checkpoints: int = 10, rounds: int = 3
+    writes: Writes, size: int, commits: int, folder: Path, checkpoints: int = 10, rounds: int = 2
 ) -> Iterator[Checkpoint]:
     world, store = World(size), folder / "store"
     with computekg.open(store) as graph:
@@ -102,32 +113,42 @@ def measure_small_commits(
         for _ in range(each):
             next(steps)
         cpu_ms = 1000 * (time.process_time() - started) / each
-        with LocalStore(store).open_snapshot() as snapshot:
-            build_snapshot(folder / "fresh", NumberedDataset.read(snapshot.folder / NUMBERED, Numbering()), b"", silent)
-            aged, fresh = (Database(str(path / DATABASE)) for path in (snapshot.folder, folder / "fresh"))
-            from_disk = _ratio(aged.disk, fresh.disk, [*queries, _BY_SOURCE], rounds)
-            for database in (aged, fresh):
-                database.load(_ANY_BUDGET)
-            assert aged.memory is not None and fresh.memory is not None
-            from_memory = _ratio(aged.memory, fresh.memory, queries, rounds)
-            aged.close()
-            fresh.close()
+        fresh = folder / "fresh", folder / "control"
+        with LocalStore(store).open_snapshot() as snapshot, ExitStack() as opened:
+            logged = sum(file.read_bytes().count(b"\n") for file in snapshot.folder.glob("*.nq"))
+            for path in fresh:
+                build_snapshot(path, NumberedDataset.read(snapshot.folder / NUMBERED, Numbering()), b"", silent)
+            paths = (snapshot.folder, *fresh)
+            databases = [opened.enter_context(closing(Database(str(path / DATABASE)))) for path in paths]
+            from_disk = _ratios([database.disk for database in databases], [*queries, _BY_SOURCE], rounds)
+            from_memory = _ratios([_in_memory(database) for database in databases], queries, rounds)
         record, manifests, snapshots = (_megabytes(store / part) for part in ("tables", "commits", "snapshots"))
-        fresh_mb = _megabytes(folder / "fresh")
-        yield Checkpoint(done, from_disk, from_memory, record, manifests, snapshots, fresh_mb, cpu_ms)
-        shutil.rmtree(folder / "fresh")
+        fresh_mb = _megabytes(fresh[0])
+        yield Checkpoint(done, logged, from_disk, from_memory, record, manifests, snapshots, fresh_mb, cpu_ms)
+        for path in fresh:
+            shutil.rmtree(path)
 
 
-def _ratio(aged: ox.Store, fresh: ox.Store, queries: Sequence[str], rounds: int) -> float:
-    """The two take turns, so that a busy machine slows both alike. The first turn only warms the caches."""
+def _in_memory(database: Database) -> ox.Store:
+    database.load(_ANY_BUDGET)
+    assert database.memory is not None
+    return database.memory
 
-    def once(query: str) -> float:
-        times, rows = zip(*(_timed(database, query) for database in (aged, fresh) * 3), strict=True)
-        if len(set(rows)) > 1:
+
+def _ratios(databases: Sequence[ox.Store], queries: Sequence[str], rounds: int) -> Ratios:
+    """Of the aged database, a fresh load and the control.
+
+    They take turns in every order, so that neither a busy machine nor a place in the turn favours one.
+    """
+    aged, control = [], []
+    for query in queries:
+        if len({_timed(database, query)[1] for database in databases}) > 1:  # This also warms the caches.
             raise WrongAnswerError(f"A fresh load gives other rows for {query}")
-        return float(sum(times[2::2]) / sum(times[3::2]))
-
-    return geometric_mean(median(once(query) for _ in range(rounds)) for query in queries)
+        orders = [*permutations(range(3))] * rounds
+        turns = [{place: _timed(databases[place], query)[0] for place in order} for order in orders]
+        aged.append(median(seconds[0] / seconds[1] for seconds in turns))
+        control.append(median(seconds[2] / seconds[1] for seconds in turns))
+    return Ratios(geometric_mean(aged), geometric_mean(control))
 
 
 def _timed(database: ox.Store, query: str) -> tuple[float, bytes | None]:
@@ -146,15 +167,17 @@ def _megabytes(folder: Path) -> float:
 
 def report_lines(title: str, checkpoints: Iterator[Checkpoint]) -> Iterator[str]:
     yield f"\n## {title}\n"
+    yield "In brackets is a second fresh load against the first, which shows the noise.\n"
     yield (
-        "| Commits | Queries from disk | From memory | Record, MB | Manifests, MB | Snapshots, MB | A fresh one, MB "
-        "| CPU of a commit, ms |"
+        "| Commits | Quads in the log | Queries from disk | From memory | Record, MB | Manifests, MB | Snapshots, MB "
+        "| A fresh one, MB | CPU of a commit, ms |"
     )
-    yield f"|{' --- |' * 8}"
+    yield f"|{' --- |' * 9}"
     for point in checkpoints:
+        ratios = (f"{aged:.2f}× ({control:.2f}×)" for aged, control in (point.from_disk, point.from_memory))
         sizes = (point.record_mb, point.manifests_mb, point.snapshots_mb, point.fresh_mb)
         yield (
-            f"| {point.commits:,} | {point.from_disk:.2f}× | {point.from_memory:.2f}× "
+            f"| {point.commits:,} | {point.logged_quads:,} | {' | '.join(ratios)} "
             f"| {' | '.join(f'{size:.2f}' for size in sizes)} | {point.commit_cpu_ms:,.0f} |"
         )
 
