@@ -317,6 +317,10 @@ def test_what_is_no_date_does_not_compare_with_one(database, test):
         "{ SELECT (SUM(?n) AS ?x) (MAX(?n) AS ?y) { VALUES ?n { 1 UNDEF } } } FILTER(!BOUND(?x) && !BOUND(?y))",
         "{ SELECT (AVG(?n) AS ?x) (MAX(?n * 2) AS ?y) { BIND('P1D'^^xsd:dayTimeDuration AS ?n) } } "
         "FILTER(!BOUND(?x) && !BOUND(?y))",
+        "FILTER NOT EXISTS { :s :number 100 }",
+        "GRAPH ?g { SELECT (COUNT(*) AS ?n) { ?s ?p ?o } } FILTER(?n = 2 && !BOUND(?g))",
+        ":s :since|:since ?o",
+        "FILTER NOT EXISTS { :none :since* ?o }",
         "BIND(true > false AS ?x) FILTER(!BOUND(?x))",
         "FILTER(201616.97827185446 != 201616.97827185446e0)",
         "LATERAL {} BIND(0 / 2.5 AS ?x) FILTER(!BOUND(?x))",
