@@ -46,14 +46,8 @@ class Graph:
             pairs[subject] = rest
 
     def update(self, triples: Iterable[Triple]) -> None:
-        by_predicate = self.by_predicate
-        for subject, predicate, value in triples:  # As `add`, whose call would cost as much as its work.
-            if (pairs := by_predicate.get(predicate)) is None:
-                by_predicate[predicate] = {subject: {value}}
-            elif (values := pairs.get(subject)) is None:
-                pairs[subject] = {value}
-            else:
-                values.add(value)
+        for subject, predicate, value in triples:
+            self.add(subject, predicate, value)
 
     def pairs(self, predicate: str) -> Mapping[str, Set[Term]]:
         """Each subject of the predicate, with its values."""
