@@ -1,6 +1,7 @@
 """Follows the store's commits: each new Session is built off the event loop while the old one serves."""
 
 import asyncio
+import gc
 import logging
 import os
 import time
@@ -89,6 +90,8 @@ class Sessions:
         self.reloads = 0
         self.failed_reloads = 0
         self.current, is_ready = self._open()
+        if _is_rebuilt(self.current.snapshot) and not self.current.index.is_warm:
+            gc.collect()  # A build leaves large cycles, and no request is waiting yet.
         if not is_ready:
             self._fill_index(self.current)
 
@@ -274,6 +277,10 @@ class Sessions:
             unforeseen = None if isinstance(error, ComputekgError | OSError) else error
             _log.error("Still serving snapshot %s: %s", self.current.snapshot.id, error, exc_info=unforeseen)
         self.trouble = error
+
+
+def _is_rebuilt(snapshot: Snapshot) -> bool:
+    return isinstance(snapshot, LocalSnapshot) and snapshot.folder.name != snapshot.id
 
 
 def _is_small(snapshot: Snapshot) -> bool:
