@@ -14,6 +14,7 @@ from itertools import count
 from pathlib import Path
 from unittest.mock import patch
 
+from computekg.store import loading
 from computekg.store.local import LocalStore
 from tests.store.invented import add, build
 
@@ -77,6 +78,12 @@ def fill_disk():
 
 def commit(directory, progress):
     add(LocalStore(directory), "new", progress)
+
+
+def merge(directory, progress):
+    """A commit whose change is merged into the table files."""
+    with patch.multiple(loading, _FEW_QUADS=0, _MOST_CHANGED=1):
+        commit(directory, progress)
 
 
 def repair(directory, progress):

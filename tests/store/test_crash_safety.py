@@ -56,6 +56,16 @@ def test_a_kill_at_any_step_loses_nothing(before, tmp_path):
     assert states == [before] * turn + [[*before, "new"]] * (len(states) - turn)
 
 
+def test_a_kill_at_any_step_of_a_merge_loses_nothing_and_its_draft_is_never_read(tmp_path):
+    add(LocalStore(tmp_path / "template"), "old")
+    stores = killed_stores("merge", tmp_path)
+    half_merged = [store for store in stores if any(store.directory.glob("work/*/oxigraph/rocksdict*"))]
+    assert [state_after_recovery(store) for store in half_merged] == [["old"]]
+    states = [(store.verify(), sources_in(store)) for store in stores if store not in half_merged]
+    turn = states.index(([], ["old", "new"]))
+    assert states == [([], ["old"])] * turn + [([], ["old", "new"])] * (len(states) - turn)
+
+
 def test_a_full_disk_at_any_step_is_reported_truly_and_loses_nothing(before, tmp_path):
     for step in count():
         directory = shutil.copytree(tmp_path / "template", tmp_path / str(step))
