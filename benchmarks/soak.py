@@ -152,11 +152,11 @@ def _is_writer(process: psutil.Process) -> bool:
 
 
 def _size(folder: Path) -> int:
-    """An ingest may be removing files meanwhile."""
+    """A commit may be removing files meanwhile, or putting a file where its draft folder was."""
     total = 0
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError, NotADirectoryError):
         for path in folder.iterdir():
-            with suppress(FileNotFoundError):
+            with suppress(FileNotFoundError, NotADirectoryError):
                 total += _size(path) if path.is_dir() else path.stat().st_size
     return total
 
