@@ -195,6 +195,7 @@ class Sessions:
         return self._opening
 
     async def _open_newest(self, newest: str) -> None:
+        gc.collect(1)  # The young objects only. Loading an index would age the garbage among them unseen.
         try:
             session, is_ready = await asyncio.to_thread(self._open)
         except Exception as error:

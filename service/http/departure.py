@@ -24,6 +24,7 @@ class UntilClientLeaves:
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
         self._pending.cancel()
+        del self._pending  # A cancelled task keeps its frame, and so this object: a cycle for each slow request.
         if self._left:
             raise ClientDisconnect
 

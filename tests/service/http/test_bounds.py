@@ -22,6 +22,7 @@ from benchmarks.serving import running_service
 from computekg.collector import without_collection
 from computekg.errors import LimitError
 from computekg.limits import Limits
+from computekg.service.http.departure import UntilClientLeaves
 from computekg.service.http.interruptible import Interruptible
 from computekg.service.http.work import Work
 from computekg.service.rest.serializing import to_json
@@ -224,6 +225,16 @@ def test_a_refused_answer_is_freed_without_the_garbage_collector():
             asyncio.run(Work(Limits()).run("route", too_large))
         finally:
             assert not built
+
+
+def test_a_slow_request_is_freed_without_the_garbage_collector():
+    async def request():
+        with (watch := UntilClientLeaves(asyncio.Event().wait)):
+            await asyncio.sleep(0.06)
+        return weakref.ref(watch)
+
+    with without_collection():
+        assert asyncio.run(request())() is None
 
 
 def test_a_debugger_or_a_coverage_tool_can_trace_after_a_call_however_it_ended():
