@@ -8,6 +8,8 @@ from computekg.reasoner.loss.network import Network
 
 # Any chain of sourced links is better evidence than one with a model-labelled link.
 _MODEL_LABELLED = 1 << 30
+# Short of that, a market is best explained by the firm that takes most of it away, however long that firm's chain is.
+_WHOLE_MARKET = 1 << 20
 _NONE = np.iinfo(np.intp).max
 _SAME = 1e-9
 
@@ -28,7 +30,9 @@ class Wires:
         self.doubts = ints(doubt_of(edge.path) if edge.is_model_labelled else len(edge.path) for edge in edges)
         self.firsts = self.providers.searchsorted(np.arange(network.size + 1))
         self.is_market = mask_of(ints(network.markets), network.size)
-        self.is_seller = mask_of(self.providers[self.is_market[self.consumers]], network.size)
+        self._sales = np.flatnonzero(self.is_market[self.consumers])
+        self._market_shares = np.array([edges[edge].share for edge in self._sales.tolist()], np.float64)
+        self.is_seller = mask_of(self.providers[self._sales], network.size)
         self._is_supply_only = mask_of(ints(network.supply_only), network.size)
         self.is_before_supply_only = mask_of(self.providers[self._is_supply_only[self.consumers]], network.size)
 
@@ -47,6 +51,11 @@ class Wires:
             steps.append(distinct(ends[~is_barred[ends]]))
         return np.concatenate(steps)
 
+    def doubts_of_sales(self, edges: Ints, exposed: Floats) -> Ints:
+        """For edges into markets: how much of the market's exposure is owed to its other sellers."""
+        own = self._market_shares[self._sales.searchsorted(edges)] * exposed[self.providers[edges]]
+        return (np.maximum(exposed[self.consumers[edges]] - own, 0) * _WHOLE_MARKET).round().astype(np.intp)
+
     def path(self, edge: int) -> Path:
         provider = self.providers.item(edge)
         return self.network.consumers[provider][edge - self.firsts.item(provider)].path
@@ -64,9 +73,11 @@ class Trail:
         while len(improved):
             edges = wires.leaving(improved, sourced)
             starts, ends = wires.providers[edges], wires.consumers[edges]
-            offers = doubt[starts] + wires.doubts[edges]
+            offers, is_sale = doubt[starts] + wires.doubts[edges], wires.is_market[ends]
+            if is_sale.any():
+                offers[is_sale] += wires.doubts_of_sales(edges[is_sale], share)
             # Only the need that gave the consumer its number explains that number.
-            explains = (share[ends] > 0) & (wires.is_market[ends] | (share[starts] >= share[ends] - _SAME))
+            explains = (share[ends] > 0) & (is_sale | (share[starts] >= share[ends] - _SAME))
             better = explains & (offers < doubt[ends])
             edges, ends, offers = edges[better], ends[better], offers[better]
             np.minimum.at(doubt, ends, offers)

@@ -1,4 +1,4 @@
-"""The rules of loss that random worlds do not reach: designs, shares of capacity, the unknown, and time."""
+"""The rules of loss by example: designs, shares of capacity, the unknown, markets and time."""
 
 from datetime import date
 
@@ -168,6 +168,39 @@ def test_a_target_that_nothing_needs_is_noted(graph):
         "Spare is offline, so nothing counts on it",
         *[""] * 3,
     ]
+
+
+@pytest.fixture(scope="module")
+def market():
+    own, public = Sheet(), Sheet("public", Tier.PUBLIC)
+    own.add("cluster", "Buyer", gpu_count=100, dependsOn="Etchers")
+    etchers = public.add("input", "Etchers", isTypeOf="Tools")
+    public.add("input", "Tools")
+    for firm, percent in (("Ant", 2.0), ("Moose", 70.0), ("Wasp", 8.0)):
+        provision = etchers.part(CKG.hasProvision, CKG.Provision, firm)
+        provision.link(CKG.provider, "organization", firm)
+        provision.add(CKG.sharePercent, percent)
+    public.add("organization", "Lensco")
+    public.add("organization", "Moose", dependsOn=["Lensco", "Etchers"])
+    return Asker(own, public)
+
+
+@pytest.mark.parametrize(
+    ("targets", "stops"),
+    [
+        (["Ant", "Moose", "Wasp"], ["Etchers", "Moose"]),
+        (["Ant", "Lensco"], ["Etchers", "Moose", "Lensco"]),
+        (["Ant", "Wasp"], ["Etchers", "Wasp"]),  # Moose accounts for more, but only by way of this very market.
+    ],
+)
+def test_a_path_leaves_a_market_by_the_firm_that_accounts_for_most_of_its_loss(market, targets, stops):
+    (buyer,) = market.impact(id=targets[0], also=targets[1:]).items
+    assert [step.to_name for step in buyer.path] == stops
+
+
+def test_a_broader_type_has_an_impact_and_no_rank(market):
+    assert market.impact(id="Tools").supply.lost.gpu_count == 100
+    assert names(market.chokepoints(type="input")) == ["Etchers"]
 
 
 def test_why_follows_a_loss_to_a_buildout_through_its_facilities(graph):
