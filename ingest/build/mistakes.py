@@ -49,6 +49,10 @@ def mistakes(parts: Parts) -> Iterator[Finding]:
             if parts.is_a(part, _WORDS[larger]):
                 message = f"The {larger} {name(part)} is part of the {outer} {name(whole)}."
                 yield warning(whole, INFRA.hasPart, part, message, "part_of names the larger thing.")
+    for subject, group in parts.links(CKG.hasRedundancyGroup):
+        if parts.graph.value(group, CKG.groupRole) == CKG.hostedAt and parts.kind(subject) != "service":
+            message = f"{name(subject)} is lost with any of its hosts. Only a service's hosts stand in for one another."
+            yield provenance.finding(Severity.WARNING, subject, message, fix="Place each of its parts at its own host.")
     yield from _misplaced(parts)
 
 

@@ -37,7 +37,7 @@ _USUAL_WORDS = {
     CKG.ownedBy: ("owner",),
     CKG.usedBy: ("user",),
     CKG.parentOrganization: ("parent", "parent company", "subsidiary of"),
-    CKG.hostedAt: ("hosted in", "hosted by"),
+    CKG.hostedAt: ("hosted in", "hosted on", "hosted by"),
     CKG.suppliedBy: ("supplier",),
     CKG.designedBy: ("designer", "vendor"),
     CKG.fabricatedBy: ("foundry", "fabbed by"),

@@ -191,7 +191,8 @@ def _why_harmless(index: Index, target: int) -> str | None:
     """Without this, a missing link would read as proof that the target can go."""
     network, kind, name = losses(index).network, index.directory.kinds[target], index.directory.names[target]
     facts = network.facts
-    if kind in FACILITY_KINDS or target in facts.models or target in facts.stocks or target in facts.draws:
+    holds_any = kind in FACILITY_KINDS or target in facts.models or target in facts.stocks or target in facts.draws
+    if holds_any and target not in facts.removed:
         return None
     if target in network.consumers or _served(index).without_share.get(target):
         return None

@@ -68,19 +68,18 @@ class Roles:
         return self._known[key]
 
     def _covered(self, role: str, stating: Iterable[int]) -> set[int]:
-        """What a hall states holds for all that is in it, and a site has the suppliers of its halls."""
+        """What a hall states holds for all that is in it. A node's feed says nothing of its cluster's other chips."""
         starts = set(stating)
         if role in MAKER_ROLES or not starts:
             return starts
-        facts = self._network.facts
-        inward, outward = dict[int, list[int]](), dict[int, list[int]]()
-        for link in (link for links in facts.parts.values() for link in links if link.object not in facts.designs):
-            inward.setdefault(link.subject, []).append(link.object)
-            outward.setdefault(link.object, []).append(link.subject)
-        feeds = facts.needs[CKG.poweredBy] if role == CKG.energyFrom else {}
-        for link in (link for stated in (facts.hosts, feeds) for links in stated.values() for link in links):
-            inward.setdefault(link.object, []).append(link.subject)
-        return {*reachable(starts, inward), *reachable(starts, outward)}
+        inward: dict[int, list[int]] = {}
+        for whole, part, _ in self._network.facts.enclosures():
+            inward.setdefault(whole, []).append(part)
+        if role == CKG.energyFrom:  # What a feed powers has the feed's energy supplier.
+            for consumer, paths in self._network.suppliers[CKG.poweredBy].items():
+                for path in paths:
+                    inward.setdefault(path[-1].object, []).append(consumer)
+        return set(reachable(starts, inward))
 
     def doubts_chips(self, blend: Blend, doubt: Doubt) -> bool:
         roles = [role for role in doubt.roles if role in MAKER_ROLES]

@@ -62,7 +62,7 @@ class Stock(NamedTuple):
 
 class Group(NamedTuple):
     role: str
-    """One of ROLES, or else dependsOn."""
+    """One of ROLES, hostedAt for a service's hosts, or else dependsOn."""
     members: Sequence[Link]
     needed: int
 
@@ -100,11 +100,12 @@ class Facts:
             for role in (*ROLES, INFRA.dependsOn, CKG.hostedAt, CKG.variantOf, CKG.runsOn)
         }
         """By role and subject. All that has no role of its own is under dependsOn."""
-        self.hosts, self.families = self.needs.pop(CKG.hostedAt), self.needs.pop(CKG.variantOf)
+        self.families = self.needs.pop(CKG.variantOf)
         self.parts = {whole: one_to_each(links) for whole, links in by_subject(stated(INFRA.hasPart)).items()}
         self.homes, self.broader, self.next_steps = stated(CKG.basedIn), stated(CKG.isTypeOf), stated(CKG.goesInto)
         self.stocks = _stocks(reader, self.needs.pop(CKG.runsOn), numbers(INFRA.hasGPUCount))
         self.groups = _groups(reader, self.needs, role_of)
+        self.hosts = self.needs.pop(CKG.hostedAt)
         self.markets = _markets(reader, stated(CKG.hasProvision), stated(CKG.providedBy))
         self.statuses = {
             reader.node(iri): status for iri, term in reader.statuses() if (status := text_of(term)) != "operational"
@@ -128,6 +129,15 @@ class Facts:
         self.installed = self._installed(reader)
         """By whole and part, the links that capacity is summed over."""
         self.size = reader.size()
+
+    def enclosures(self) -> Iterator[tuple[int, int, Link]]:
+        """Each whole or host, with a thing that goes down with it, and the link between them."""
+        for whole, links in self.parts.items():
+            if whole not in self.designs and whole not in self.removed:
+                yield from ((whole, link.object, link) for link in links if link.object not in self.designs)
+        for link in (link for links in self.hosts.values() for link in links):
+            if link.subject not in self.designs and link.object not in self.removed:
+                yield link.object, link.subject, link
 
     def family_of(self, link: Link) -> int:
         """That of the model to which the link leads, or the model itself if it has none."""
@@ -210,6 +220,8 @@ def _groups(
         iri = reader.iri(link.object)
         relation, own = Role(text_of(relations.get(iri)) or INFRA.dependsOn), members.get(iri, set())
         role = role_of[relation] if role_of.get(relation) in needs else INFRA.dependsOn
+        if role == CKG.hostedAt and reader.kind(link.subject) != "service":
+            continue  # A machine is in each of its hosts, and counts in each.
         taken.append((link.subject, role, own))
         if role == INFRA.dependsOn:
             # A group that names no role is in the one that links to all its members.

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from computekg.ontology.kinds import ABSENT_STATUSES
-from computekg.rdf.terms import INFRA
+from computekg.rdf.terms import CKG, INFRA
 from computekg.rdf.walks import reachable
 from computekg.reasoner.loss.facts import ALTERNATIVE_ROLES, MAKER_ROLES, Facts, Group, Market
 from computekg.reasoner.loss.holders import Holders, Lot
@@ -72,13 +72,8 @@ class _Wiring:
     def wire(self) -> None:
         facts = self._facts
         self._wire_targets()
-        for whole, links in facts.parts.items():
-            for link in links:
-                if link.object not in facts.designs and whole not in facts.designs and whole not in facts.removed:
-                    self._join(whole, link.object, (link.turned(),))
-        for link in (link for links in facts.hosts.values() for link in links):
-            if link.subject not in facts.designs and link.object not in facts.removed:
-                self._join(link.object, link.subject, (link,))
+        for whole, part, link in facts.enclosures():
+            self._join(whole, part, (link if link.subject == part else link.turned(),))
         stating = {*facts.parts, *facts.groups, *facts.markets, *facts.designs}.union(*facts.needs.values())
         self._waiting += [(node, node, frozenset()) for node in sorted(stating, reverse=True)]
         while self._waiting:
@@ -134,13 +129,14 @@ class _Wiring:
             if not live or (len(live) == 1 and live[0].object in counted):
                 continue
             paths = [self._best_way(way, link, role) for link in live]
-            if gate == node and role != INFRA.dependsOn:
+            if gate == node and role in self._network.suppliers:
                 self._network.suppliers[role].setdefault(node, []).extend(paths)
             consumer = self._in_supply(gate) if is_model or role in MAKER_ROLES else gate
             if (threshold := len(live) - min(needed, len(live)) + 1) > 1:
                 consumer = self._join(self._gate(threshold), consumer).provider
             for path in paths:
-                self._join(self._provider(path[-1].object, node, counted), consumer, path)
+                other = path[-1].object
+                self._join(other if role == CKG.hostedAt else self._provider(other, node, counted), consumer, path)
         if node in facts.markets:
             self._wire_market(facts.markets[node], gate)
 
@@ -182,7 +178,7 @@ class _Wiring:
         """Where a source states of the family what is only model-labelled for the variant, that is the evidence."""
         if link.is_model_labelled:
             for to_family in self._facts.families.get(link.subject, ()):
-                for same in self._facts.needs[role].get(to_family.object, ()):
+                for same in self._facts.needs.get(role, {}).get(to_family.object, ()):
                     if same.object == link.object and not is_model_labelled((to_family, same)):
                         return (*way, to_family, same)
         return (*way, link)

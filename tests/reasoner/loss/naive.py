@@ -1,133 +1,8 @@
-"""Random estates with their supply chains, and the rules of loss applied to them as plainly as can be."""
+"""The rules of loss, applied to a random world as plainly as can be."""
 
-from dataclasses import dataclass, field
-from random import Random
+from functools import cached_property
 
-from computekg.rdf.terms import CKG, INFRA
-
-MAKERS = ("designedBy", "fabricatedBy", "memoryBy")
-ALTERNATIVES = ("fabricatedBy", "memoryBy", "energyFrom", "poweredBy", "cooledBy")
-COUNTRIES = ("France", "Japan")
-
-
-@dataclass
-class Thing:
-    kind: str
-    status: str | None = None
-    wholes: list = field(default_factory=list)
-    host: str | None = None
-    needs: dict = field(default_factory=dict)
-    """By role, its providers."""
-    labelled: set = field(default_factory=set)
-    """The roles and providers of its model-labelled links."""
-    group: tuple | None = None
-    """A role, its members, and how many are needed."""
-    chips: dict = field(default_factory=dict)
-    """By model, the count beyond its parts'."""
-    draw: float | None = None
-    family: str | None = None
-    throughput: int | None = None
-    home: str | None = None
-    market: dict = field(default_factory=dict)
-    """Per cent by firm or country."""
-    broader: str | None = None
-    next_step: str | None = None
-
-
-def random_world(seed):
-    random, world = Random(seed), {}
-
-    def add(kind, word, count):
-        names = [f"{word} w{seed}n{number}" for number in range(count)]
-        world.update((name, Thing(kind)) for name in names)
-        return names
-
-    def some(names, most):
-        return random.sample(names, min(len(names), random.randint(0, most)))
-
-    firms, inputs, chips = add("organization", "Firm", 5), add("input", "Tool", 4), add("accelerator", "Chip", 4)
-    (site,), clusters, services = add("site", "Site", 1), add("cluster", "Cluster", 3), add("service", "Service", 2)
-    (hall,), racks = add("component", "Hall", 1), add("component", "Rack", 2)
-    plant, nodes = add("component", "Unit", 5), add("component", "Node", 6)
-    for name in firms:
-        world[name].home = random.choice([*COUNTRIES, None])
-        world[name].needs["dependsOn"] = some(inputs, 2) + some(firms, 1) * (random.random() < 0.3)
-    for place, name in enumerate(inputs):
-        shares = random.choice([(100,), (60, 40), (50, 30), (45, 35, 20), ()])
-        world[name].market = dict(zip(random.sample(firms, len(shares)), shares, strict=True))
-        world[name].market.update(dict.fromkeys(some(COUNTRIES, 1), random.choice([30, 90])))
-        world[name].broader, world[name].next_step = (random.choice([*inputs[:place], None, None]) for _ in range(2))
-    for place, name in enumerate(chips):
-        world[name].needs = {role: some(firms, 1 if role == "designedBy" else 2) for role in MAKERS}
-        world[name].needs["dependsOn"] = some(inputs, 1)
-        world[name].throughput = random.choice([100, 300, 700, 900])
-        if place > 1:
-            world[name].family = chips[0]
-    # A family would take the suppliers on which its variants agree, so this one has its own.
-    world[chips[0]].needs.update({role: [random.choice(firms)] for role in MAKERS})
-    for name in (*firms, *chips[:2]):
-        links = [(role, other) for role, others in world[name].needs.items() for other in others]
-        world[name].labelled = {link for link in links if random.random() < 0.2 and name != chips[0]}
-    world[site].needs["energyFrom"] = some(firms, 2)
-    world[hall].wholes = [site]
-    world[hall].group = ("cooledBy", random.sample(plant, 3), random.randint(1, 3))
-    for name in racks:
-        world[name].wholes = [hall]
-    for name in (*plant, *nodes):
-        world[name].status = random.choice([None] * 8 + ["offline", "planned", "decommissioned"])
-        world[name].needs["poweredBy"] = some([unit for unit in plant if unit != name], 2)
-    for name in plant:
-        world[name].wholes = some([hall, *racks], 1)
-    for name in nodes:
-        world[name].wholes = [random.choice(racks), random.choice(clusters[:2])]
-        world[name].chips = {chip: random.choice([2, 4, 8]) for chip in random.sample(chips, random.randint(1, 2))}
-        world[name].draw = random.choice([0.004, 0.01])
-        world[name].needs["dependsOn"] = some([*clusters, *services, *racks], 1) * (random.random() < 0.25)
-    world[clusters[2]].chips = {chip: random.choice([10, 30]) for chip in random.sample(chips, 2)}
-    world[clusters[2]].needs["dependsOn"] = some([*clusters[:2], *nodes, *services], 1)
-    for name in clusters[:2]:
-        world[name].host = random.choice([site, None])
-    world[services[0]].needs["dependsOn"] = some([*clusters, *racks, *nodes, services[1], *firms], 2)
-    world[services[1]].group = ("dependsOn", random.sample([*nodes, *clusters, services[0]], 3), random.randint(1, 2))
-    return world
-
-
-def write(world, owner, own, public, labelled):
-    """Adds the estate to a user's sheet, and the supply chain to a public and a model-labelled one."""
-    for name, thing in world.items():
-        sheet = public if thing.kind in ("organization", "input", "accelerator") else own
-        row = sheet.add(thing.kind, name, chips=thing.chips, status=thing.status, bf16_tflops=thing.throughput)
-        if thing.kind in ("site", "cluster", "service"):
-            row.link(CKG.ownedBy, "organization", owner)
-        if thing.kind == "cluster":
-            row.add(CKG.h100Equivalents, 1000.0)
-        if thing.chips:
-            row.add(INFRA.hasGPUCount, sum(thing.chips.values()))
-        row.add(CKG.itPowerMW, thing.draw)
-        singles = {"hostedAt": thing.host, "variantOf": thing.family, "isTypeOf": thing.broader}
-        links = [*singles.items(), ("goesInto", thing.next_step), *(("partOf", whole) for whole in thing.wholes)]
-        links += [(role, other) for role, others in thing.needs.items() for other in others]
-        if thing.group:
-            role, members, needed = thing.group
-            links += [(role, member) for member in members]
-            group = row.part(CKG.hasRedundancyGroup, CKG.RedundancyGroup, "group")
-            group.add(CKG.needed, needed)
-            group.state(CKG.groupRole, _property(role))
-            for member in members:
-                group.link(CKG.member, world[member].kind, member)
-        for role, other in links:
-            if other:
-                stating = labelled.add(thing.kind, name) if (role, other) in thing.labelled else row
-                stating.link(_property(role), world[other].kind, other)
-        row.link(CKG.basedIn, "country", thing.home)
-        for provider, percent in thing.market.items():
-            provision = row.part(CKG.hasProvision, CKG.Provision, provider)
-            provision.link(CKG.provider, "country" if provider in COUNTRIES else "organization", provider)
-            provision.add(CKG.sharePercent, float(percent))
-
-
-def _property(role):
-    return INFRA.dependsOn if role == "dependsOn" else CKG[role]
+from tests.reasoner.loss.worlds import ALTERNATIVES, MAKERS, SITE_ROLES
 
 
 class Naive:
@@ -136,7 +11,7 @@ class Naive:
     def __init__(self, world, targets, horizon, sourced=False):
         self.world, self.targets, self.is_supply, self.sourced = world, set(targets), horizon == "supply", sourced
         self.gone = self._closed(self.targets, lambda name: (world[name].broader, world[name].family), backwards=True)
-        onward = [step for name in self.gone & world.keys() for step in (world[name].broader, world[name].next_step)]
+        onward = [step for name in self.gone for step in (world[name].broader, world[name].next_step)]
         self.endangered = self._closed(onward, lambda name: (world[name].broader, world[name].next_step))
         self.own = dict.fromkeys(world, (0.0, 0.0))
         while True:
@@ -164,27 +39,46 @@ class Naive:
         if name in self.gone or thing.home in self.targets:
             return 1.0, 1.0
         numbers = [(0.0, float(name in self.endangered))]
-        numbers += [self.own[whole] for whole in (*thing.wholes, thing.host) if whole]
+        numbers += [self.own[whole] for whole in self._wholes(name)]
+        numbers += self._of_needs(name)
+        numbers += [self._of_design(design, () if thing.is_design else self._counted(name)) for design in thing.designs]
+        if self.is_supply and thing.market:
+            firms = {firm: percent for firm, percent in thing.market.items() if self.world[firm].kind != "country"}
+            by_firms = sum(percent / 100 * self.own[firm][1] for firm, percent in firms.items())
+            by_countries = sum(
+                percent / 100 for one, percent in thing.market.items() if one in self.targets and one not in firms
+            )
+            lost = min(self.own[firm][0] for firm in firms) if sum(firms.values()) == 100 else 0.0
+            numbers.append((lost, max(by_firms, by_countries)))
+        return _worst(numbers)
+
+    def _wholes(self, name):
+        thing = self.world[name]
+        return [whole for whole in (*thing.wholes, thing.host) if whole and not self.world[whole].status]
+
+    def _of_needs(self, name):
         for role, providers, needed in self._needs(name):
-            if self.is_supply or not (role in MAKERS or thing.kind == "accelerator"):
+            if self.is_supply or not (role in MAKERS or self.world[name].kind == "accelerator"):
                 live = [
                     (0.0, 0.0) if is_dropped else self.provider(one)
                     for one, is_dropped in providers
                     if not self.world[one].status
                 ]
                 if live:
-                    numbers.append(
-                        (sorted(lost for lost, _ in live)[min(needed, len(live)) - 1], max(e for _, e in live))
-                    )
-        if self.is_supply and thing.market:
-            firms = {firm: percent for firm, percent in thing.market.items() if firm not in COUNTRIES}
-            by_firms = sum(percent / 100 * self.own[firm][1] for firm, percent in firms.items())
-            by_countries = sum(
-                percent / 100 for one, percent in thing.market.items() if one in self.targets and one in COUNTRIES
-            )
-            lost = min(self.own[firm][0] for firm in firms) if sum(firms.values()) == 100 else 0.0
-            numbers.append((lost, max(by_firms, by_countries)))
-        return max(lost for lost, _ in numbers), max(exposed for _, exposed in numbers)
+                    yield sorted(lost for lost, _ in live)[min(needed, len(live)) - 1], max(e for _, e in live)
+
+    def _of_design(self, design, counted):
+        """Chips that its whole counts are judged as chips, and not again here."""
+        if self.world[design].kind == "accelerator":
+            return (0.0, 0.0) if design in counted else self.own[design]
+        within = (self._of_design(part, counted) for part in self.world[design].designs)
+        return _worst([(float(design in self.targets),) * 2, *self._of_needs(design), *within])
+
+    def _counted(self, whole):
+        """A family and its variant name the same chips."""
+        held = {model for _, model, *_ in self.chips(whole) if model}
+        families = {self.world[model].family for model in held}
+        return held | families | {name for name, thing in self.world.items() if thing.family in held}
 
     def _needs(self, name):
         thing = self.world[name]
@@ -213,7 +107,7 @@ class Naive:
     def chips(self, whole):
         """Each lot's holder, model and count, with its two numbers."""
         return [
-            (holder, model, count, tuple(map(max, self.own[holder], self.own[model])))
+            (holder, model, count, tuple(map(max, self.own[holder], self.own.get(model, (0.0, 0.0)))))
             for holder in sorted({whole, *self.parts(whole)})
             for model, count in self.world[holder].chips.items()
         ]
@@ -227,17 +121,75 @@ class Naive:
 
     def shares(self, whole, measure="gpu_count"):
         """The lost and the exposed share of a facility or a service."""
+        lots = self._weighed(whole, measure)
+        return tuple(sum(share * numbers[place] for share, *_, numbers in lots) for place in (0, 1))
+
+    def _weighed(self, whole, measure):
+        """Each lot's share, holder, model and numbers. A whole with no count is its own single holder."""
+        lots = self.chips(whole) or [(whole, None, 1, self.own[whole])]
 
         def weight(holder, model, count):
-            if measure == "h100_equivalents":
+            if measure == "h100_equivalents" and all(lot[1] for lot in lots):
                 return count * self.world[model].throughput
             thing = self.world[holder]
             return count * thing.draw / sum(thing.chips.values()) if measure == "it_power_mw" and thing.draw else count
 
-        lots = [(weight(*lot[:3]), lot[3]) for lot in self.chips(whole)] or [(1, self.own[whole])]
-        total = sum(amount for amount, _ in lots)
-        return tuple(sum(amount * numbers[place] for amount, numbers in lots) / total for place in (0, 1))
+        total = sum(weight(*lot[:3]) for lot in lots)
+        return [(weight(*lot[:3]) / total, *lot[:2], lot[3]) for lot in lots]
 
     def is_affected(self, whole):
         holders = (self.own[name][1] for name in (whole, *self.parts(whole)))
         return any(holders) or any(numbers[1] for *_, numbers in self.chips(whole))
+
+    def unknown(self, whole, measure):
+        """The share that is not exposed, and whose supplier is not known in a role that a target holds or supplies."""
+        lots = self._weighed(whole, measure)
+        return sum(share * (1 - numbers[1]) for share, holder, model, numbers in lots if self._in_doubt(holder, model))
+
+    def _in_doubt(self, holder, model):
+        roles, any_model = self._touched
+        if model is None and any_model:
+            return True
+        if model and any(self.world[target].family == model for target in self.targets) and model not in self.targets:
+            return True
+        return not all(
+            self._is_known(role, [model] if role in MAKERS else self._around(holder, role)) for role in roles
+        )
+
+    def _around(self, holder, role):
+        """Those whose suppliers in the role are the holder's too. Its energy comes by way of its feeds."""
+
+        def following(name):
+            feeds = self.world[name].needs.get("poweredBy", ()) if role == "energyFrom" else ()
+            return *self._wholes(name), *(feed for feed in feeds if not self.world[feed].status)
+
+        return self._closed([holder], following)
+
+    @cached_property
+    def _touched(self):
+        """The roles in which a supplier is exposed, and whether a model is. Sourced evidence makes nothing safe."""
+        own = Naive(self.world, self.targets, "supply" if self.is_supply else "outage").own
+        roles = {
+            role
+            for name in self.world
+            for role, providers, _ in self._needs(name)
+            if any(own[one][1] and not self.world[one].status for one, _ in providers)
+        }
+        any_model = any(own[name][1] for name, thing in self.world.items() if thing.kind == "accelerator")
+        return roles.intersection((*SITE_ROLES, *MAKERS) if self.is_supply else SITE_ROLES), any_model
+
+    def _is_known(self, role, consumers):
+        """If a country is lost, a firm that is based nowhere known might be based there."""
+        suppliers = [
+            self.world[one]
+            for name in filter(None, consumers)
+            for own_role, providers, _ in self._needs(name)
+            for one, is_dropped in providers
+            if own_role == role and not is_dropped and not self.world[one].status
+        ]
+        with_country = any(self.world[target].kind == "country" for target in self.targets)
+        return bool(suppliers) and not any(with_country and s.kind == "organization" and not s.home for s in suppliers)
+
+
+def _worst(numbers):
+    return max(lost for lost, _ in numbers), max(exposed for _, exposed in numbers)

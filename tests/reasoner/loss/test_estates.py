@@ -150,3 +150,41 @@ def test_a_path_goes_up_from_a_node_to_the_cluster_that_names_its_chips(tmp_path
         ("partOf", "Pool"),
         ("runsOn", "Kestrel X1"),
     ]
+
+
+TWO_SITES = """name,kind,status,part_of,hosted_at,gpu_count,powered_by
+East,site,,,,,
+West,site,,,,,
+Sketched,cluster,,,East,100,
+e1,node,,Sketched,,8,Strip
+e0,node,decommissioned,Sketched,,8,
+Stretched,cluster,,,,16,
+Web,service,,,,,
+"""
+
+
+@pytest.fixture(scope="module")
+def two_sites(tmp_path_factory):
+    links = "from,relation,to,needed\nWeb; Stretched,hosted on,East; West,1\n"
+    return Asker(tables=tables(tmp_path_factory.mktemp("sites"), {"sites.csv": TWO_SITES, "links.csv": links}))
+
+
+def test_the_hosts_in_a_services_group_stand_in_for_one_another(two_sites):
+    replies = [two_sites.impact(id=lost[0], also=lost[1:]) for lost in (["e1"], ["East"], ["East", "West"])]
+    assert [(one.services.lost.count, one.services.at_risk.count) for one in replies] == [(0, 0), (0, 1), (1, 0)]
+    assert critical(two_sites, "Web") == set()
+
+
+def test_a_machine_is_lost_with_any_of_its_hosts_and_not_with_its_neighbours(two_sites):
+    assert [outage(two_sites, "Stretched", lost) for lost in ("West", "e1")] == [(16, 0), None]
+    assert is_warned(two_sites, "Stretched is lost with any of its hosts.")
+    assert not is_warned(two_sites, "Web is lost")
+
+
+def test_one_nodes_feed_does_not_make_the_rest_of_its_cluster_safe(two_sites):
+    figures = two_sites.impact(id="Strip", min_gpu_count=100).outage
+    assert (figures.lost.gpu_count, figures.at_risk.gpu_count, figures.unknown.gpu_count) == (8, 0, 92)
+
+
+def test_a_retired_node_is_noted_though_it_states_accelerators(two_sites):
+    assert two_sites.impact(id="e0").notes[1:] == ["e0 is decommissioned, so nothing counts on it."]
