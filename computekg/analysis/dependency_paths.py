@@ -39,7 +39,9 @@ def grounds_for(index: Index, node: int, predicate: str, target: int, setting: S
         return Grounds(path)
     for link in index.dependencies(evidence).leaving.get(node, ()) if not setting.shortest else ():
         if link.object == target and link.relation == Role(predicate) and not link.is_model_labelled:
-            return Grounds((link,))
+            is_idle = can_lose and target in known.network.facts.statuses
+            harm = known.scenario((target,), evidence).paths.of(known.contents(node, day)) if is_idle else None
+            return Grounds((link,), is_harmless=is_idle and harm is None)
     paths = known.scenario((target,), evidence).paths
     contents = known.contents(node, day)
     if not is_dependency:

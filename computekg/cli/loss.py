@@ -71,6 +71,7 @@ def _services(reply: Impact) -> Iterator[str]:
 
 def _headline(horizon: Horizon, reply: Impact) -> str:
     kind, tallies = reply.coverage.kind, (reply.affected, reply.other_suppliers, reply.unknown)
+    unsized = f"some {kind_name(kind, 2)}"
 
     def some(amounts: Amounts) -> str | None:
         if measure := next((name for name in _UNITS if getattr(amounts, name)), None):
@@ -78,11 +79,11 @@ def _headline(horizon: Horizon, reply: Impact) -> str:
             # Facilities that lack the measure are not in the share's base.
             base = " of those counted" if any(getattr(tally.missing, measure) for tally in tallies) else ""
             return f"{figure(amount)} {_UNITS[measure]} ({percent(amount / total)}{base})"
-        is_unsized = all(getattr(amounts, name) is None for name in _UNITS)
-        return f"some {kind_name(kind, 2)}, with no figures to sum" if is_unsized else None
+        return unsized if all(getattr(amounts, name) is None for name in _UNITS) else None
 
-    others = (("at risk", some(horizon.at_risk)), ("unknown", some(horizon.unknown)))
-    return "; ".join([some(horizon.lost) or "nothing known", *(f"{word}: {text}" for word, text in others if text)])
+    lost, at_risk, unknown = texts = [some(part) for part in (horizon.lost, horizon.at_risk, horizon.unknown)]
+    others = (f"{word}: {text}" for word, text in (("at risk", at_risk), ("unknown", unknown)) if text)
+    return "; ".join([lost or "nothing known", *others]) + (" (with no figures to sum)" if unsized in texts else "")
 
 
 def _fate(item: Exposed) -> str:

@@ -193,9 +193,10 @@ def _summary(
     if found is None:
         return f"The graph has no evidence that {statement}. That is unknown, not false."
     sources = ", ".join(dict.fromkeys(fact.source for fact in facts))
+    what = "link" if found.asserted else "chain"
+    caveat = f" The {what} carries no loss, so `impact` does not count it." if grounds and grounds.is_harmless else ""
     if found.asserted:
-        return f"{statement}: this is stated ({sources})."
+        return f"{statement}: this is stated ({sources}).{caveat}"
     if _LOSS_RULE in found.axioms:
         return f"{statement}: the rules of loss give this from stated facts ({sources})."
-    caveat = " The chain carries no loss, so `impact` does not count it." if grounds and grounds.is_harmless else ""
     return f"{statement}: this is inferred from stated facts ({sources}).{caveat}"

@@ -165,7 +165,7 @@ Web,service,,,,,
 
 @pytest.fixture(scope="module")
 def two_sites(tmp_path_factory):
-    links = "from,relation,to,needed\nWeb; Stretched,hosted on,East; West,1\n"
+    links = "from,relation,to,needed\nWeb; Stretched,hosted on,East; West,1\nWeb,runs on,e0,\n"
     return Asker(tables=tables(tmp_path_factory.mktemp("sites"), {"sites.csv": TWO_SITES, "links.csv": links}))
 
 
@@ -188,3 +188,15 @@ def test_one_nodes_feed_does_not_make_the_rest_of_its_cluster_safe(two_sites):
 
 def test_a_retired_node_is_noted_though_it_states_accelerators(two_sites):
     assert two_sites.impact(id="e0").notes[1:] == ["e0 is decommissioned, so nothing counts on it."]
+
+
+def test_why_says_that_a_stated_need_of_a_retired_node_carries_no_loss(two_sites):
+    reply = two_sites.why(subject="Web", relation="dependsOn", object="e0")
+    assert reply.asserted
+    assert reply.summary.endswith("The link carries no loss, so `impact` does not count it.")
+
+
+def test_the_command_says_once_that_services_have_no_figures(two_sites, capsys):
+    show_impact(two_sites.impact(id="East", kind="service"))
+    headline = capsys.readouterr().out.splitlines()[1]
+    assert headline == "  Stops now: nothing known; at risk: some services (with no figures to sum)"
