@@ -25,12 +25,13 @@ def without_collection() -> Iterator[None]:
 class HiddenGarbage:
     """The collector does not count what is made during a pause, so by itself it would never free the cycles there."""
 
-    def __init__(self) -> None:
+    def __init__(self, most_growth: float = 2) -> None:
+        self._most_growth = most_growth
         self._blocks = 0
 
     def collect_if_grown(self) -> None:
-        """If the heap has doubled since the first call or the last collection, so that the walks stay a small cost."""
-        if self._blocks and sys.getallocatedblocks() > 2 * self._blocks:
+        """If the heap has grown by its factor since the first call or the last collection, so that walks are rare."""
+        if self._blocks and sys.getallocatedblocks() > self._most_growth * self._blocks:
             gc.collect()
             self._blocks = 0
         self._blocks = self._blocks or sys.getallocatedblocks()

@@ -41,6 +41,8 @@ _SECONDS_BETWEEN_POLLS = 1.0
 _SECONDS_BETWEEN_LOOKS = 0.01
 _SECONDS_BEFORE_RETRY = 10.0
 _SECONDS_OF_PATIENCE = 5.0
+# Failed requests leave cycles. A full collection stops every thread, so it waits until they weigh on the heap.
+_MOST_GROWTH = 1.15
 
 _log = logging.getLogger(__name__)
 
@@ -78,7 +80,7 @@ class Sessions:
             EarlierSessions(backend, pool, self._close_if_unused) if isinstance(backend, LocalStore) else None
         )
         self._warmer = ThreadPoolExecutor(1, "index")
-        self._leftovers = HiddenGarbage()
+        self._leftovers = HiddenGarbage(_MOST_GROWTH)
         self._users: Counter[Session] = Counter()
         self._opening: asyncio.Task[None] | None = None
         self._upcoming: Session | None = None
