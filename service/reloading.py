@@ -155,6 +155,11 @@ class Sessions:
         if session is not self.current and not (self._earlier and session in self._earlier):
             self._close_if_unused(session)
 
+    def release_from(self, scope: Scope) -> None:
+        """Takes away a request's session, if it still has one. An idle connection keeps its last scope."""
+        if session := scope.pop(SESSION_KEY, None):
+            self.release(session)
+
     async def follow(self) -> None:
         """Poll for commits until cancelled."""
         if not self.current.index.is_warm:
@@ -321,8 +326,7 @@ class OneSessionPerRequest:
             await app(scope, receive, citing(scope, tag, send) if tag else send)
         finally:
             scope["query_string"] = query  # For the log.
-            del scope[SESSION_KEY]  # An idle connection keeps its last scope.
-            self._sessions.release(session)
+            self._sessions.release_from(scope)
 
     async def _send_refusal(self, error: Exception, scope: Scope, receive: Receive, send: Send) -> None:
         response = await self._refuse(Request(scope), error)

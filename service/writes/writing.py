@@ -67,6 +67,8 @@ async def writing(request: Request, parameters: WriteParameters) -> AsyncIterato
     from computekg.service.writes.jobs import Job  # A server that takes no writes is spared the build's imports.
 
     job = Job(directory, settings_of(request).limits, _expected(request), parameters.dry_run)
+    # Each write in the queue may have come at another commit, and would keep that one's snapshot and index.
+    request.app.state.sessions.release_from(request.scope)
     queue: WriteQueue = request.app.state.writes
     with queue.place(), tempfile.TemporaryDirectory(prefix="computekg-upload-") as scratch:
         yield Write(request, job, Path(scratch))

@@ -18,6 +18,7 @@ from SPARQLWrapper import POST, POSTDIRECTLY, URLENCODED, SPARQLWrapper
 import computekg
 from benchmarks.serving import COMMAND, running_service
 from computekg.rdf.terms import source_graph
+from computekg.store.layout import Layout
 from computekg.store.local import LocalStore
 from tests import needs
 from tests.service.graphs import eventually, problem, values
@@ -249,6 +250,18 @@ def test_a_full_queue_says_when_to_retry_and_a_stalled_body_loses_its_place(url,
         assert problem(refusal, 503)["limit"] == "waiting_writes" and "retry-after" in refusal.headers
         assert stalled.recv(100).split()[1] == b"408"
     eventually(lambda: client.put("/store").status_code == 400)
+
+
+def test_a_write_that_waits_keeps_no_old_snapshot(url, client, store):
+    """A full queue would otherwise hold as many read indexes as it has writes."""
+    old = client.get("/healthz").json()["snapshot"]
+    with unfinished(url, "PUT /api/v1/sources/x", WRITE) as slow:
+        for n in range(4):
+            slow.sendall(b"x")
+            assert update(client, f"INSERT DATA {{ <urn:passing> <urn:n> {n} }}").status_code == 200
+        assert old not in Layout(store).snapshot_ids()
+        slow.sendall(b"x" * 96)
+        assert slow.recv(100).split()[1] == b"422"
 
 
 def test_putting_back_a_tables_graph_changes_nothing(client):
