@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fastapi import HTTPException, Request, Response
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from computekg.analysis.parameters import Parameters
 from computekg.errors import ParameterError, StoreError, UpdateRefusedError
@@ -30,6 +30,9 @@ _ENTITY_TAG = re.compile(r'(W/)?"[^"]*"|[^\s,]+')
 
 class WriteParameters(Parameters):
     """An unknown one is refused, since a misspelt `dry_run` would commit."""
+
+    # FastAPI hides a warning of Pydantic's only while it sets a route up, so a later build would print it.
+    model_config = ConfigDict(defer_build=False)
 
     dry_run: bool = Field(False, description="Say what would change, and commit nothing")
 

@@ -1,6 +1,7 @@
 """Writes through a real server, by real clients."""
 
 import json
+import re
 import shutil
 import socket
 import subprocess
@@ -46,7 +47,7 @@ def url(store):
         store, *flags, env={"COMPUTEKG_WRITE_TOKEN": WRITE, "COMPUTEKG_INPUT_SIZE_MB": "1"}
     ) as service:
         yield service.url
-        assert "Traceback" not in service.log.read_text()
+        assert not re.search("Traceback|Warning: ", service.log.read_text())
 
 
 @pytest.fixture(scope="module")
