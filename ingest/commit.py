@@ -137,11 +137,11 @@ class Committer:
             kept = [table for table in record if table.source.name != source]
             return self._commit(None if dry_run else writer, record, kept, f"Remove {source}")
 
-    def rollback(self, steps: int, to: int | None, dry_run: bool) -> Summary:
+    def rollback(self, steps: int, to: int | str | None, dry_run: bool) -> Summary:
         with self._writing() as writer:
-            target = self._steps_back(steps) if to is None else to
-            record = self._store.record(target)
-            message = f"Roll back to commit {target}"
+            commit = self._store.commit_at(self._steps_back(steps) if to is None else to)
+            record, target = commit.tables, commit.number if self._store.has_in_history(commit) else None
+            message = f"Roll back to commit {target}" if target else f"Roll back to the tag {to}"
             committing = None if dry_run else writer
             return self._commit(committing, self._store.record(), record, message, accepted=record, returns_to=target)
 

@@ -149,6 +149,25 @@ def test_it_comes_back_from_a_backup_with_its_fingerprint(made, graph, tmp_path)
             new.ingest(backup)
 
 
+def test_a_rollback_returns_to_it(made, graph):
+    assert run(graph.directory, "rollback", "--to", "second").returncode == 0
+    assert (graph.log()[0].rolled_back_to, graph.query(GPUS).rows) == (3, [{"n": 500}])
+
+
+def test_the_number_of_a_restored_tag_is_not_taken_for_a_commit_of_this_store(made, graph, tmp_path):
+    graph.export(backup := tmp_path / "backup.nq")
+    with computekg.open(tmp_path / "new") as new:
+        new.init(empty=True)
+        new.ingest(backup)
+        with pytest.raises(NotFoundError, match="Name both ends"):
+            new.diff(b="first")
+        new.rollback(to="first")
+        assert (new.log()[0].message, new.log()[0].rolled_back_to) == ("Roll back to the tag first", None)
+        assert new.tag("again").fingerprint == graph.list("tags").items[1].fingerprint
+        new.tag("first", delete=True)
+        assert (new.totals().sum, new.verify().damage) == (made[1].sum, [])
+
+
 def test_another_release_rebuilds_it_says_so_and_leaves_the_cited_snapshot(made, graph):
     (cited,) = graph.directory.glob("snapshots/2-*")
     with other_rules():

@@ -108,8 +108,8 @@ class Commits(Handle):
         """Takes out a source, and all that followed from it."""
         return self._existing().remove(source, dry_run)
 
-    def rollback(self, steps: int = 1, *, to: int | None = None, dry_run: bool = False) -> "Summary":
-        """Undoes the last `steps` commits, or returns to commit `to`, by making a new commit."""
+    def rollback(self, steps: int = 1, *, to: int | str | None = None, dry_run: bool = False) -> "Summary":
+        """Undoes the last `steps` commits, or returns to the commit or tag `to`, by making a new commit."""
         if steps < 1:
             raise ParameterError("steps", f"{steps} is less than 1")
         return self._existing().rollback(steps, to, dry_run)

@@ -158,7 +158,7 @@ def remove(
 def rollback(
     ctx: typer.Context,
     steps: Annotated[int, typer.Argument(help="How many commits to undo.", metavar="[N]", min=1)] = 1,
-    to: Annotated[int | None, typer.Option(help="Return to this commit of `log` instead.", metavar="COMMIT")] = None,
+    to: Annotated[str | None, typer.Option(help="Return to this commit of `log`, or tag.", metavar="COMMIT")] = None,
     dry_run: DryRun = False,
 ) -> None:
     """Undo the last commits by making a new one, so that nothing is lost."""

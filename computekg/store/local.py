@@ -118,12 +118,18 @@ class LocalStore:
         kept = f"commits {commit_number(history[-1])} to {commit_number(history[0])}" if history else "no commits"
         raise NotFoundError(f"There is no commit {point!s:.200}: the history has {kept}.")
 
+    def has_in_history(self, commit: Commit) -> bool:
+        """A tag's commit may have been pruned, or be another store's, so that its number means nothing here."""
+        return commit.id in self._history()
+
     def ends_of_diff(self, before: str | int | None, after: str | int | None) -> tuple[str | None, str | None]:
         """By default the newest commit, and the one before `after`. None is commit 0, the empty graph."""
         after = self.current_id() if after is None else after
-        if before is None:
-            before = 0 if after in (0, "0") else self.commit_at(after).number - 1
-        return None if before in (0, "0") else str(before), None if after in (0, "0") else str(after)
+        if before is None and after not in (0, "0"):
+            if not self.has_in_history(commit := self.commit_at(after)):
+                raise NotFoundError(f"The commit before the tag {after} is not in the history. Name both ends.")
+            before = commit.number - 1
+        return None if before in (None, 0, "0") else str(before), None if after in (0, "0") else str(after)
 
     @staticmethod
     def _is_tag(point: str | int) -> bool:
