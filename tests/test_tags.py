@@ -101,6 +101,12 @@ def test_diff_leads_with_the_totals_and_what_moved_them(graph, client):
     assert run(graph.directory, "diff", "first", "second").stdout.startswith("Clusters, now: 1 → 1\n  H100 equiv")
 
 
+@pytest.mark.parametrize("query", ["a=first&b=second", "a=first&at=second"])
+def test_the_page_of_a_diff_takes_a_tag_that_has_left_the_history(client, query):
+    page = client.get(f"/diff?{query}", headers={"Accept": "text/html"})
+    assert (page.status_code, "From first to second" in page.text, "Osprey Phase 2" in page.text) == (200, True, True)
+
+
 def test_diff_takes_no_unknown_sum_for_zero(graph, tmp_path):
     graph.ingest(written(tmp_path, "own.csv", "name,kind,power_mw,country\nMoor,site,5,FR\n"))
     graph.ingest(written(tmp_path, "own.csv", "name,kind,gpu_count,country\nMoor,site,8,FR\n"))

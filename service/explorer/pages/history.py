@@ -21,6 +21,7 @@ from computekg.service.http.work import bounded
 from computekg.service.rest.history import NOT_KEPT, ends_of_diff
 from computekg.service.rest.routes import PREFIX
 from computekg.session import Session
+from computekg.store.layout import commit_number
 from computekg.store.local import LocalStore
 
 
@@ -48,8 +49,8 @@ async def diff_page(request: Request) -> Response:
 
 
 def _diff(visit: PageRequest, params: _DiffParameters, ends: Sequence[Session | None]) -> Response:
-    found, store = difference(*ends), _store(visit)
-    numbers = [store.commit_at(end).number if end else 0 for end in (found.before, found.after)]
+    found, points = difference(*ends), (params.a, params.b or (visit.tag.name if visit.tag else ""))
+    numbers = [commit_number(end) if end else 0 for end in (found.before, found.after)]
     return render(
         visit,
         "diff",
@@ -57,7 +58,7 @@ def _diff(visit: PageRequest, params: _DiffParameters, ends: Sequence[Session | 
         params=params,
         ends=[
             given if given and not given.isdecimal() else f"commit {number}" if number else "the empty graph"
-            for given, number in zip((params.a, params.b), numbers, strict=True)
+            for given, number in zip(points, numbers, strict=True)
         ],
         counts=Counter(item.change for item in found.items),
         measures=[*CAPACITY, *declared("it_power_mw")],
