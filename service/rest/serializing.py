@@ -8,15 +8,23 @@ _ITEMS_IN_A_PIECE = 25
 
 
 def to_json(reply: Shape, limits: Limits) -> bytes:
-    """Long lists come after the other fields."""
-    write = reply.__pydantic_serializer__.to_json
-    lists = {name: value for name, value in reply if isinstance(value, list) and len(value) > _ITEMS_IN_A_PIECE}
-    body = bytearray(write(reply, exclude=set(lists))[:-1])
-    for name, items in lists.items():
-        for at in range(0, len(items), _ITEMS_IN_A_PIECE):
-            piece = write(reply.model_copy(update={name: items[at : at + _ITEMS_IN_A_PIECE]}), include={name})
-            body += b"," + piece[piece.index(b"[") + 1 if at else 1 : -2]
-            require_size(len(body), limits)
-        body += b"]"
-    body += b"}"
+    """The very bytes that the serializer gives in one call, so that a reply has one ETag however it was written."""
+    write, names = reply.__pydantic_serializer__.to_json, [name for name, _ in reply]
+    body, written = bytearray(), 0
+    for place, (name, items) in enumerate(reply):
+        if isinstance(items, list) and len(items) > _ITEMS_IN_A_PIECE:
+            body += _members(write(reply, include=set(names[written:place])))
+            for at in range(0, len(items), _ITEMS_IN_A_PIECE):
+                piece = write(reply.model_copy(update={name: items[at : at + _ITEMS_IN_A_PIECE]}), include={name})
+                body += b"," + piece[piece.index(b"[") + 1 if at else 1 : -2]
+                require_size(len(body), limits)
+            body += b"]"
+            written = place + 1
+    body += _members(write(reply, exclude=set(names[:written]))) + b"}"
+    body[:1] = b"{"
     return bytes(body)
+
+
+def _members(json_object: bytes) -> bytes:
+    """Each after a comma."""
+    return b"" if json_object == b"{}" else b"," + json_object[1:-1]

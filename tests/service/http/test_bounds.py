@@ -243,8 +243,9 @@ def test_a_debugger_or_a_coverage_tool_can_trace_after_a_call_however_it_ended()
 
 
 @pytest.mark.parametrize("limit", [0, 25, 26, 50, 51, 1000])
-def test_a_reply_written_in_pieces_is_the_same_document(catalogue_store, limit):
+def test_a_reply_written_in_pieces_has_the_same_bytes(catalogue_store, limit):
     with computekg.open(catalogue_store) as graph:
         replies = [graph.list("organizations", limit=limit), graph.show("tsmc"), graph.deps("B200", limit=limit)]
+        replies.append(graph.chokepoints(limit=limit))
     for reply in replies:
-        assert json.loads(to_json(reply, Limits())) == json.loads(reply.model_dump_json())
+        assert to_json(reply, Limits()) == reply.model_dump_json().encode()
