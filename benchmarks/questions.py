@@ -212,6 +212,12 @@ def _filters_in(countries: Mapping[str, str], digit: int) -> Callable[[World, Ra
     )
 
 
+def _middling_owners(world: World, random: Random) -> Iterator[Case]:
+    """Those around the median by size."""
+    owners = world.owners.names[len(world.owners.names) // 2 - ROUND // 2 :][:ROUND]
+    return ({**case, "owner": _slug(owner)} for case, owner in zip(_filters(world, random), cycle(owners)))
+
+
 # Each has about 1% of the facilities, and the largest over a fifth.
 _SMALL = {"ie": "Ireland", "es": "Spain", "pl": "Poland", "il": "Israel", "cl": "Chile"}
 _LARGE = {"us": "United States"}
@@ -229,7 +235,7 @@ RANKINGS_AND_GROUPINGS = (
         cases=_other_filters(2),
     ),
 )
-SELECTIVE_LAST = (
+_COUNTRY_LAST = (
     Question(
         "rank, country's name last",
         QUESTIONS[1].rest,
@@ -249,10 +255,20 @@ SELECTIVE_LAST = (
         cases=_filters_in(_SMALL, 4),
     ),
 )
+SELECTIVE_LAST = (
+    *_COUNTRY_LAST,
+    Question(
+        "rank, owner last",
+        f"facilities?owner=$owner&{_LARGEST}",
+        _RANKED,
+        f"{_NAMED} ?f ckg:ownedBy id:$owner . {_TOP_TEN}",
+        _middling_owners,
+    ),
+)
 # The same words, where the last pattern is hardly selective and the rows that pass it must all be read.
 LARGEST_LAST = tuple(
     replace(question, name=question.name.replace("country", "largest country"), cases=_filters_in(_LARGE, digit))
-    for digit, question in enumerate(SELECTIVE_LAST, 6)
+    for digit, question in enumerate(_COUNTRY_LAST, 6)
 )
 WORDINGS = (*RANKINGS_AND_GROUPINGS, *SELECTIVE_LAST, *LARGEST_LAST)
 
