@@ -140,7 +140,8 @@ class Committer:
     def rollback(self, steps: int, to: int | str | None, dry_run: bool) -> Summary:
         with self._writing() as writer:
             commit = self._store.commit_at(self._steps_back(steps) if to is None else to)
-            record, target = commit.tables, commit.number if self._store.has_in_history(commit) else None
+            record = commit.tables
+            target = commit.number if self._store.has_in_history(commit) else None
             message = f"Roll back to commit {target}" if target else f"Roll back to the tag {to}"
             committing = None if dry_run else writer
             return self._commit(committing, self._store.record(), record, message, accepted=record, returns_to=target)
